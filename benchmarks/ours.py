@@ -6,7 +6,7 @@ from fractions import Fraction
 import scipy.sparse.csgraph
 import scipy.sparse.linalg  # noqa: F401  exactdp imports SciPy late, and no solver's imports count.
 
-import exactdp.exact.endless.loops  # noqa: F401
+import exactdp.exact.infinite.total_reward  # noqa: F401
 from benchmarks.workloads import DEMANDS, STOCKS, random_model
 from exactdp import (
     Law,

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from importlib import import_module
 
 from exactdp.render.pdf import load_weasyprint, render_pdf
-from exactdp.report import report_html
+from exactdp.report.findings import Findings
+from exactdp.report.page import report_html
 from exactdp.studies import dice_trading, shut_the_box
-from exactdp.studies.findings import Findings
 
 
 def _studies(turns: int) -> list[Findings]:

@@ -1,20 +1,20 @@
 """Solve games of chance and choice exactly."""
 
-from exactdp.analysis.marking.batch import mark
-from exactdp.analysis.marking.verdicts import Mark
 from exactdp.analysis.sweeps import SweepPoint, sweep
 from exactdp.check.bellman import verify
 from exactdp.check.floats import solve_float
 from exactdp.check.simulation import simulate
 from exactdp.exact.distribution import distribution
-from exactdp.exact.endless.average import LongRun, long_run
-from exactdp.exact.huge.enclosure import enclose
+from exactdp.exact.enclosure.induction import enclose
+from exactdp.exact.infinite.average import LongRun, long_run
 from exactdp.exact.solution import Solution, evaluate, solve
 from exactdp.formats.arrays import from_arrays
 from exactdp.formats.drn_export import write_drn
 from exactdp.formats.gymnasium import from_gymnasium
 from exactdp.formats.models import read_model
 from exactdp.formats.notices import ImportNotice
+from exactdp.marking.batch import mark
+from exactdp.marking.verdicts import Mark
 from exactdp.model.explore import explore
 from exactdp.model.law import Law, binomial, coin, die, highest_of, sum_of, uniform
 from exactdp.model.position import Position, phase, turn

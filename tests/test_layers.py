@@ -13,22 +13,17 @@ FLOORS = [
     {"model", "render"},
     {"exact", "check", "games", "formats"},
     {"analysis"},
-    {"studies"},
+    {"marking"},
     {"report"},
+    {"studies"},
     {"cli"},
     {"__init__", "__main__"},
 ]
 FLOOR = {part: number for number, parts in enumerate(FLOORS) for part in parts}
 
 
-def is_main_guard(node):
-    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
-
-
 def imported_parts(source):
-    """`python -m exactdp.report` starts the command line, so a main guard may look upwards."""
-    statements = [node for node in ast.parse(source).body if not is_main_guard(node)]
-    for node in (inner for statement in statements for inner in ast.walk(statement)):
+    for node in ast.walk(ast.parse(source)):
         names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
         if isinstance(node, ast.ImportFrom):
             assert node.level == 0, "imports are absolute"
@@ -52,7 +47,7 @@ def test_each_folder_imports_only_from_below():
 
 
 def test_upward_and_sideways_imports_are_noticed():
-    assert forbidden("check", "def f():\n from exactdp.exact.bounded.sweep import Sweep") == {
+    assert forbidden("check", "def f():\n from exactdp.exact.finite.backup import Sweep") == {
         "exact"
     }
     assert forbidden("model", "import exactdp.cli.main") == {"cli"}

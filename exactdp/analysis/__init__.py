@@ -1,1 +1,1 @@
-"""What can be learnt from solutions: strategies in words, marks, sweeps and closed forms."""
+"""What can be learnt from solutions: tables, rules in words, mistakes, sweeps, cross-checks."""

@@ -8,12 +8,12 @@ from functools import partial
 from itertools import islice, product
 from typing import Any
 
-from exactdp.analysis.jobs import run_each
 from exactdp.analysis.opening import openings
 from exactdp.analysis.phrases import either, place
 from exactdp.exact.solution import solve
 from exactdp.model.problem import Problem
 from exactdp.support.errors import InputError
+from exactdp.support.jobs import run_each
 from exactdp.support.numbers import Value, brief
 
 MAX_POINTS = 100_000

@@ -16,7 +16,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from exactdp.check.circling import (
+from exactdp.check.claims import Spot
+from exactdp.check.end_components import (
     can_reach,
     can_surely_reach,
     closed_classes,
@@ -24,7 +25,6 @@ from exactdp.check.circling import (
     reward_signs,
     sources,
 )
-from exactdp.check.claims import Spot
 from exactdp.check.policy_iteration import EndlessError, Guesser, Rows, TooSlowError
 from exactdp.check.rounding import Rounded
 from exactdp.model.arrays import Mask

@@ -17,7 +17,7 @@ first check proves that its loops lose too.
 
 import numpy as np
 
-from exactdp.check.circling import can_surely_reach, end_components, reward_signs, sources
+from exactdp.check.end_components import can_surely_reach, end_components, reward_signs, sources
 from exactdp.check.policy_iteration import EndlessError, Guesser, Rows, TooSlowError
 from exactdp.check.rounding import HIGH, LOW, Floats, Rounded
 from exactdp.model.arrays import Indices

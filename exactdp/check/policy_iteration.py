@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.linalg import lgmres, splu
 
-from exactdp.check.circling import closed_classes, distances
+from exactdp.check.end_components import closed_classes, distances
 from exactdp.check.rounding import HIGH, LOW, TINY, Floats, Rounded
 from exactdp.model.arrays import Indices, Mask
 from exactdp.support.progress import progress

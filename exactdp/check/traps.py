@@ -8,7 +8,7 @@ import random
 
 import numpy as np
 
-from exactdp.check.circling import can_reach, closed_classes, reward_signs, sources
+from exactdp.check.end_components import can_reach, closed_classes, reward_signs, sources
 from exactdp.model.arrays import Indices, Mask
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import START

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import click
 
-from exactdp.analysis.marking import batch
-from exactdp.analysis.marking.verdicts import Mark
 from exactdp.analysis.phrases import approximate
 from exactdp.cli.command import ModelCommand, check_output
 from exactdp.cli.models import Model
@@ -16,6 +14,8 @@ from exactdp.cli.readers import FILE, INTEGER, NUMBER
 from exactdp.cli.terminal import in_a_cell, table
 from exactdp.cli.workers import workers
 from exactdp.formats.tables import csv_text
+from exactdp.marking import batch
+from exactdp.marking.verdicts import Mark
 from exactdp.support.errors import InputError
 from exactdp.support.files import cannot_read, write_whole
 from exactdp.support.numbers import Value

@@ -16,7 +16,7 @@ from exactdp.support.files import check_writable
 from exactdp.support.numbers import whole_number
 
 if TYPE_CHECKING:
-    from exactdp.studies.findings import Findings
+    from exactdp.report.findings import Findings
 
 
 class _Report(ModelCommand):
@@ -45,7 +45,7 @@ def _study(name: str) -> Callable[..., "Findings"]:
 
 
 def _formats(text: str) -> list[str]:
-    from exactdp.report import check_formats
+    from exactdp.report.files import check_formats
 
     formats = [part.strip().lower() for part in text.split(",")]
     check_formats(formats)
@@ -68,7 +68,7 @@ def report(model: Model | None, out: Path, formats: list[str], seed: int | None)
 
     dice-trading and shut-the-box each have a full study. With no MODEL, both are written.
     """
-    from exactdp.report import write_report
+    from exactdp.report.files import write_report
 
     seeded = {} if seed is None else {"seed": whole_number(seed, "--seed", 0)}
     models = [model] if model else [Model(name) for name in BUILT_IN]
@@ -92,7 +92,7 @@ def report(model: Model | None, out: Path, formats: list[str], seed: int | None)
 def _findings(model: Model, seeded: dict[str, Any]) -> "Findings":
     if model.name in BUILT_IN:
         return _study(model.name)(**model.options, **seeded)
-    from exactdp.studies.any_model import study
+    from exactdp.report.any_model import study
 
     return study(
         model(),

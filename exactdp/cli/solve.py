@@ -17,11 +17,11 @@ from exactdp.cli.command import ModelCommand, check_output
 from exactdp.cli.models import Model
 from exactdp.cli.readers import FILE
 from exactdp.cli.terminal import in_a_cell, table
-from exactdp.exact.endless.average import long_run
-from exactdp.exact.huge.enclosure import enclose
+from exactdp.exact.enclosure.induction import enclose
+from exactdp.exact.infinite.average import long_run
 from exactdp.exact.solution import Solution
 from exactdp.model.problem import Problem
-from exactdp.studies.findings import jsonable
+from exactdp.report.findings import jsonable
 from exactdp.support.errors import InputError
 from exactdp.support.files import write_whole
 from exactdp.support.numbers import decimal_text
@@ -49,13 +49,13 @@ def solve(model: Model, as_json: bool, average: bool, out: Path | None) -> Itera
         raise InputError("--out writes total values, so it cannot go with --long-run.")
     check_output(out, model, ".csv")
     problem, answers = model(), Answers(format=1, parameters=model.parameters)
-    is_huge = problem.has_huge_horizon
-    if out and (is_huge or row_count(problem) > MOST_ROWS):
+    is_too_long = problem.exceeds_turn_limit
+    if out and (is_too_long or row_count(problem) > MOST_ROWS):
         raise InputError(f"--out writes at most {MOST_ROWS:,} rows. Use fewer turns or positions.")
     if average:
         lines = _long_run(problem, answers)
     else:
-        lines = _bounds(problem, answers) if is_huge else _total(problem, answers, out)
+        lines = _bounds(problem, answers) if is_too_long else _total(problem, answers, out)
     yield from (line for line in lines if not as_json)
     if as_json:
         yield json.dumps(jsonable(answers), indent=2)

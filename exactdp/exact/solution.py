@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from exactdp.exact.bounded.backward import Backward
-from exactdp.exact.bounded.horizon import Horizon
+from exactdp.exact.finite.acyclic import Acyclic
+from exactdp.exact.finite.horizon import Horizon
 from exactdp.exact.values import Values
 from exactdp.model.explore import check_position, explore_from
 from exactdp.model.graph import CHOICE, START, Graph
@@ -36,15 +36,15 @@ def evaluate(problem: Problem, strategy: Strategy) -> Evaluation:
 
 def optimal_values(problem: Problem) -> Values:
     check_problem(problem)
-    problem.refuse_huge_horizon()
+    problem.check_turn_limit()
     graph = problem.graph
     if problem.turns is not None:
-        return Backward(problem) if graph.is_graded and _is_narrow(graph) else Horizon(problem)
+        return Acyclic(problem) if graph.is_graded and _is_narrow(graph) else Horizon(problem)
     if graph.has_loops:
-        from exactdp.exact.endless.loops import solve_loops
+        from exactdp.exact.infinite.total_reward import solve_loops
 
         return solve_loops(problem)
-    return Backward(problem)
+    return Acyclic(problem)
 
 
 def _is_narrow(graph: Graph) -> bool:

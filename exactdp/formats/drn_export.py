@@ -50,7 +50,7 @@ def write_drn(problem: Problem, path: str | Path) -> str | None:
 def _check_size(problem: Problem) -> None:
     if problem.turns is None:
         return
-    problem.refuse_huge_horizon()
+    problem.check_turn_limit()
     states = 0
     for t in range(problem.layers.turns_played + 1):
         states += len(problem.layers[t])

@@ -22,7 +22,7 @@ _INFINITIES = {"inf", "infinity", "∞"}
 
 
 @dataclass
-class Table:
+class Spreadsheet:
     """The rows under a header. `columns` are the names asked for that the header has."""
 
     path: Path
@@ -46,7 +46,7 @@ class Table:
 class Row:
     """One row. Its errors name the file and the line."""
 
-    table: Table = field(repr=False, compare=False)
+    table: Spreadsheet = field(repr=False, compare=False)
     line: int
     texts: list[str]
 
@@ -89,7 +89,9 @@ class Row:
         return blaming(self.table.path, self.line, f"the {column} ")
 
 
-def read_table(path: str | Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+def read_table(
+    path: str | Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> Spreadsheet:
     """Read the rows under the line that names the `required` columns. There is at least one."""
     path = Path(path)
     lines = read_lines(path)
@@ -130,7 +132,7 @@ def _long_cells() -> Iterator[None]:
 
 def _find_header(
     path: Path, lines: list[str], required: Sequence[str], wanted: Sequence[str]
-) -> tuple[Table, list[str], int]:
+) -> tuple[Spreadsheet, list[str], int]:
     """The header is the first line, split at any separator, that names the most columns."""
     keys = {cells.folded(name) for name in wanted}
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
@@ -159,14 +161,14 @@ def _find_header(
             "with commas, semicolons or tabs between them.",
         )
     others = [text for i, text in enumerate(header) if text and i not in columns.values()]
-    return Table(path, separator, columns, others), header, line
+    return Spreadsheet(path, separator, columns, others), header, line
 
 
 def _respells(text: str, name: str, wanted: Sequence[str]) -> bool:
     return text not in wanted and cells.folded(text) == cells.folded(name)
 
 
-def _rows(table: Table, lines: list[str], header_line: int, width: int) -> Iterator[Row]:
+def _rows(table: Spreadsheet, lines: list[str], header_line: int, width: int) -> Iterator[Row]:
     # A quote that never closes swallows every later line, and so this extra blank one too.
     below = [*lines[header_line:], "\n"]
     reader = csv.reader(below, delimiter=table.separator, skipinitialspace=True)

@@ -148,7 +148,7 @@ def uniform(outcomes: Iterable[T]) -> Law[T]:
     items, counts = iter(outcomes), Counter[T]()
     while some := list(islice(items, 100_000)):
         counts.update(some)
-        _refuse_huge(len(counts))
+        _check_size(len(counts))
     return Law.from_weights(counts)
 
 
@@ -161,7 +161,7 @@ def die(faces: int = 6) -> Law[int]:
 def highest_of(dice: int, faces: int = 6) -> Law[int]:
     """The highest face among `dice` fair dice."""
     dice, faces = whole_number(dice, "dice", 1), whole_number(faces, "faces", 1)
-    _refuse_huge(faces, dice * faces.bit_length())
+    _check_size(faces, dice * faces.bit_length())
     return Law.from_weights({k: k**dice - (k - 1) ** dice for k in range(1, faces + 1)})
 
 
@@ -169,7 +169,7 @@ def highest_of(dice: int, faces: int = 6) -> Law[int]:
 def sum_of(dice: int, faces: int = 6) -> Law[int]:
     """The sum of `dice` fair dice."""
     dice, faces = whole_number(dice, "dice", 0), whole_number(faces, "faces", 1)
-    _refuse_huge(dice * faces, dice * faces.bit_length())
+    _check_size(dice * faces, dice * faces.bit_length())
     ways = [1]
     for _ in range(dice):
         up_to = [0] * (faces - 1) + list(accumulate([0, *ways, *[0] * (faces - 1)]))
@@ -189,13 +189,13 @@ def binomial(trials: int, success: Exact = Fraction(1, 2)) -> Law[int]:
     """The number of successes in independent trials, each with probability `success`."""
     n = whole_number(trials, "trials", 0)
     wins, total = _probability(success).as_integer_ratio()
-    _refuse_huge(n + 1, n * total.bit_length())
+    _check_size(n + 1, n * total.bit_length())
     return Law.from_weights(
         {k: math.comb(n, k) * wins**k * (total - wins) ** (n - k) for k in range(n + 1)}
     )
 
 
-def _refuse_huge(outcomes: int, bits_each: int = 1) -> None:
+def _check_size(outcomes: int, bits_each: int = 1) -> None:
     if outcomes > MAX_OUTCOMES:
         raise ModelError(f"a law may have {MAX_OUTCOMES:,} outcomes. Use fewer, or group them.")
     if outcomes * bits_each > MAX_BITS:

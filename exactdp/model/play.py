@@ -45,7 +45,7 @@ class Play:
 def play(problem: Problem, strategy: Strategy) -> Play:
     """Follow `strategy` wherever it can lead."""
     player = Player(problem, strategy)
-    problem.refuse_huge_horizon()
+    problem.check_turn_limit()
     with collector_paused():
         if problem.turns is not None:
             return _unfold(player, by_turn=True)

@@ -42,13 +42,13 @@ class Problem:
         return self.turns is not None or not self.graph.has_loops
 
     @property
-    def has_huge_horizon(self) -> bool:
+    def exceeds_turn_limit(self) -> bool:
         """Whether play can last more turns than can be gone through one by one."""
         return self.turns is not None and self.turns > MAX_TURNS and self.graph.has_loops
 
-    def refuse_huge_horizon(self) -> None:
+    def check_turn_limit(self) -> None:
         """For methods whose time grows with the horizon."""
-        if self.has_huge_horizon:
+        if self.exceeds_turn_limit:
             raise ModelError(
                 f"{self.turns:,} turns are too many to go through one by one: the limit is "
                 f"{MAX_TURNS:,}. Use enclose(problem) for proven bounds on the value, or "

@@ -1,1 +1,1 @@
-"""The questions that the reports answer. Each study returns plain data."""
+"""The questions that the two built-in reports answer. Each study returns plain data."""

@@ -7,8 +7,8 @@ from commands import output, refusal, run, write_model
 from example_models import EXAMPLES
 
 from exactdp.render import pdf
+from exactdp.report.findings import Findings
 from exactdp.studies import dice_trading, shut_the_box
-from exactdp.studies.findings import Findings
 
 
 @pytest.fixture

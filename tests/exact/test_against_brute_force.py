@@ -8,7 +8,7 @@ from brute_force import NO_TOTAL
 from random_models import random_model
 
 from exactdp import ModelError, evaluate, long_run, solve
-from exactdp.exact.endless import iteration
+from exactdp.exact.infinite import policy_iteration
 from exactdp.exact.linear import refinement
 
 SEEDS = range(120)
@@ -20,7 +20,7 @@ def seeds(request, monkeypatch):
     """Models this small would never meet the guess and the refinement."""
     if request.param == "in fractions":
         return SEEDS
-    monkeypatch.setattr(iteration, "FEW_UNKNOWNS", 0)
+    monkeypatch.setattr(policy_iteration, "FEW_UNKNOWNS", 0)
     monkeypatch.setattr(refinement, "FEW_UNKNOWNS", 0)
     return range(1000, 1060)
 

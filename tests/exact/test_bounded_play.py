@@ -9,7 +9,7 @@ import pytest
 
 from exactdp import chance, choose, distribution, evaluate, explore, phase, solve, turn
 from exactdp.exact import solution as solution_module
-from exactdp.exact.bounded import sweep
+from exactdp.exact.finite import backup
 
 
 class Game:
@@ -100,7 +100,7 @@ def restless(t, at):
 def each_method(request, monkeypatch):
     monkeypatch.setattr(solution_module, "_NARROW_STAGE", 0 if "sweep" in request.param else 10**9)
     if "coarse" in request.param:
-        monkeypatch.setattr(sweep, "_LEADING_BITS", 2)
+        monkeypatch.setattr(backup, "_LEADING_BITS", 2)
 
 
 @pytest.mark.parametrize("batch", range(4))

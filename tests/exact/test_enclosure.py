@@ -8,9 +8,9 @@ from random_models import random_model
 from zoo import GAINS, TOTALS, forest, two_cycle, two_loops, two_states
 
 from exactdp import ModelError, chance, choose, enclose, explore, phase, solve, turn
-from exactdp.exact.huge.backup import Backup
-from exactdp.exact.huge.enclosure import Induction
-from exactdp.exact.huge.leaps import Effort, Round, along_curve, along_line, geometric_sum
+from exactdp.exact.enclosure.induction import Induction
+from exactdp.exact.enclosure.leaps import Effort, Round, along_curve, along_line, geometric_sum
+from exactdp.exact.enclosure.operator import BellmanOperator
 
 HUGE = 10**10
 HALF = Fraction(1, 2)
@@ -98,7 +98,7 @@ def test_random_models_agree_with_solve(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_a_wrong_guess_gives_a_large_error_and_never_a_wrong_bound(seed):
     problem, rng = random_problem(seed), random.Random(seed)
-    backup = Backup(problem)
+    backup = BellmanOperator(problem)
     if not problem.graph.has_loops:
         return
     unit = rng.choice([1, 10, 10**12])  # In coarse parts, rounding is most of the error.
@@ -129,7 +129,7 @@ def test_corners_that_fit_do_not_hide_a_change_of_strategy_between_them():
     def rising():
         return 1 + rising()
 
-    backup = Backup(explore(better_of(), turns=HUGE))
+    backup = BellmanOperator(explore(better_of(), turns=HUGE))
     play = Round(backup, 1000, 1, Effort(0))
     # The true path is 100, 99, ..., 0, ..., 100. The guess stays at 100, and fits at both ends.
     start, rise = np.array([100, 100, -100], dtype=object), np.array([0, -1, 1], dtype=object)

@@ -4,7 +4,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from exactdp.exact.linear import refinement, rough
+from exactdp.exact.linear import approximate, refinement
 from exactdp.exact.linear.refinement import solve_linear
 
 
@@ -67,7 +67,7 @@ def test_zeros_on_the_diagonal(size):
 
 @pytest.mark.usefixtures("no_fractions")
 def test_iteration_and_its_fallback(monkeypatch):
-    monkeypatch.setattr(rough, "_ITERATE_FROM", 0)
+    monkeypatch.setattr(approximate, "_ITERATE_FROM", 0)
     assert_solves(leaky_rows(200, Fraction(19, 20)), [1] + [0] * 199)
     walk = [{j: 2 if j == i else -1 for j in (i - 1, i, i + 1) if 0 <= j < 400} for i in range(400)]
     assert_solves(walk, [1] * 400)
@@ -75,5 +75,5 @@ def test_iteration_and_its_fallback(monkeypatch):
 
 @pytest.mark.parametrize("lie", [np.zeros_like, np.negative, lambda b: b * np.nan, np.sin])
 def test_useless_floats_cost_only_time(monkeypatch, lie):
-    monkeypatch.setattr(rough, "float_solvers", lambda matrix: [lie])
+    monkeypatch.setattr(approximate, "float_solvers", lambda matrix: [lie])
     assert_solves(leaky_rows(20, Fraction(9, 10)), list(range(20)))

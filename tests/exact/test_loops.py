@@ -21,7 +21,7 @@ from exactdp import (
     uniform,
     verify,
 )
-from exactdp.exact.endless import iteration, reach
+from exactdp.exact.infinite import policy_iteration, reach
 
 
 @pytest.mark.parametrize("name", zoo.TOTALS)
@@ -211,7 +211,7 @@ def test_where_floats_are_useless_a_poor_guess_changes_nothing(
     problem = explore(tangle(20, 1, ends, rewards), discount=discount)
     solution = solve(problem)
     verify(solution)
-    monkeypatch.setattr(iteration, "FEW_UNKNOWNS", math.inf)
+    monkeypatch.setattr(policy_iteration, "FEW_UNKNOWNS", math.inf)
     assert solve(problem).value == solution.value
 
 

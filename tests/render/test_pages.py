@@ -15,8 +15,9 @@ from pypdf import PdfReader
 from viewers import PHONE, chromium_page, html_text, need_pango, pdf_pages
 
 from exactdp.render import figures, html, maths, pdf, widths
-from exactdp.report import report_html, write_report
-from exactdp.studies.findings import Findings
+from exactdp.report.files import write_report
+from exactdp.report.findings import Findings
+from exactdp.report.page import report_html
 from exactdp.support.errors import InputError
 
 PAGE = r"""{% extends "base.html.j2" %}
@@ -187,7 +188,7 @@ def test_a_failure_leaves_the_earlier_report_whole(tmp_path):
 
 def test_json_alone_loads_no_rendering_library(tmp_path):
     program = (
-        "import sys, pathlib; from exactdp.report import Findings, write_report;"
+        "import sys, pathlib; from exactdp.report.files import Findings, write_report;"
         "write_report(Findings('a', '', {}, {}), pathlib.Path(), ['json']);"
         "sys.exit(bool({'jinja2', 'matplotlib', 'weasyprint'} & set(sys.modules)))"
     )

@@ -5,7 +5,7 @@ import pytest
 from box_recursion import Box
 from viewers import PHONE, chromium_page
 
-from exactdp.report import write_report
+from exactdp.report.files import write_report
 from exactdp.studies.shut_the_box import study, variants
 
 

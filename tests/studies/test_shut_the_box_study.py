@@ -11,7 +11,8 @@ from box_recursion import Box, at_random, random_rules
 from viewers import html_text, need_pango, pdf_pages
 
 from exactdp import CheckError, InputError
-from exactdp.report import report_html, write_report
+from exactdp.report.files import write_report
+from exactdp.report.page import report_html
 from exactdp.studies.shut_the_box import results, study, variants
 
 REPORTS = Path(__file__).parents[2] / "reports"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from exactdp.exact.linear.rough import Integers
+from exactdp.exact.linear.approximate import Integers
 from exactdp.support.progress import progress
 
 _LEHMER_BITS = 512

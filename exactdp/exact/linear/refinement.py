@@ -1,11 +1,11 @@
 """The exact solution of A x = b, for a sparse, non-singular matrix of integers.
 
-    refine:       x += rough solution of  A d = b - A x,   with b - A x kept exactly
+    refine:       x += approximate solution of  A d = b - A x,   with b - A x kept exactly
     reconstruct:  x = numerators / denominator,            by continued fractions
     check:        A numerators == denominator * b,         in integers
 
-Only the check decides. A rough solver that stalls gives way to a more precise one, and the last of
-them to elimination in Fractions, so every system is solved in the end.
+Only the check decides. An approximate solver that stalls gives way to a more precise one, and the
+last of them to elimination in Fractions, so every system is solved in the end.
 """
 
 import math
@@ -16,17 +16,17 @@ from typing import TypeAlias
 
 import numpy as np
 
-from exactdp.exact.linear.elimination import Elimination
-from exactdp.exact.linear.reconstruct import Binary, add_up, denominator_of, numerators_of
-from exactdp.exact.linear.rough import (
+from exactdp.exact.linear.approximate import (
     WORD_BITS,
+    ApproximateSolver,
     Integers,
     Matrix,
-    RoughSolver,
+    PrecisionError,
     Row,
-    TooRoughError,
-    rough_solvers,
+    approximate_solvers,
 )
+from exactdp.exact.linear.elimination import Elimination
+from exactdp.exact.linear.reconstruct import Binary, add_up, denominator_of, numerators_of
 from exactdp.support.progress import progress
 
 # Numerators, their denominator, and how far a numerator may be out.
@@ -49,13 +49,15 @@ def estimate_linear(rows: list[Row], rhs: list[int]) -> Estimate:
 
 
 def _by_any_solver(
-    rows: list[Row], rhs: list[int], method: Callable[[Matrix, Integers, RoughSolver], Estimate]
+    rows: list[Row],
+    rhs: list[int],
+    method: Callable[[Matrix, Integers, ApproximateSolver], Estimate],
 ) -> Estimate:
     if len(rows) > FEW_UNKNOWNS:
         matrix = Matrix(rows)
         b = np.array(rhs, dtype=object) << matrix.shifts
-        for solver in rough_solvers(matrix):
-            with suppress(TooRoughError):
+        for solver in approximate_solvers(matrix):
+            with suppress(PrecisionError):
                 return method(matrix, b, solver)
     factors = Elimination([{j: Fraction(a) for j, a in row.items()} for row in rows])
     x = factors.solve([Fraction(a) for a in rhs])
@@ -63,17 +65,17 @@ def _by_any_solver(
     return [a.numerator * (denominator // a.denominator) for a in x], denominator, 0
 
 
-def _estimate(matrix: Matrix, b: Integers, solver: RoughSolver) -> Estimate:
+def _estimate(matrix: Matrix, b: Integers, solver: ApproximateSolver) -> Estimate:
     steps: list[Binary] = []
     for step in _refine(matrix, b, solver):
         steps.append(step)
         if steps[0].exponent - step.exponent > _ESTIMATE_BITS:
             up, down = max(0, step.exponent), max(0, -step.exponent)
             return (add_up(steps).digits << up).tolist(), 1 << down, 1 << up + solver.bits
-    raise TooRoughError
+    raise PrecisionError
 
 
-def _solve_by_refinement(matrix: Matrix, b: Integers, solver: RoughSolver) -> Estimate:
+def _solve_by_refinement(matrix: Matrix, b: Integers, solver: ApproximateSolver) -> Estimate:
     # A random sum of the unknowns has nearly all of their common denominator, and is one number.
     weights = np.random.default_rng(0).integers(1, 256, len(b))
     steps: list[Binary] = []
@@ -95,10 +97,10 @@ def _solve_by_refinement(matrix: Matrix, b: Integers, solver: RoughSolver) -> Es
             numerators, denominator = numerators_of(denominator, x, places)
             if numerators and matrix.is_solved_by(numerators, denominator, b):
                 return numerators, denominator, 0
-    raise TooRoughError
+    raise PrecisionError
 
 
-def _refine(matrix: Matrix, b: Integers, solver: RoughSolver) -> Iterator[Binary]:
+def _refine(matrix: Matrix, b: Integers, solver: ApproximateSolver) -> Iterator[Binary]:
     """Ever smaller terms that add up to x, for as long as they shrink."""
     residual, unit = b, 0  # b - A x is residual * 2**unit.
     last = math.inf

@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Annotated
 
 from exactdp.model.explore import collector_paused
+from exactdp.report.findings import Findings
 from exactdp.studies.dice_trading.rules import Rules, resale_values
-from exactdp.studies.findings import Findings
 
 
 @collector_paused()

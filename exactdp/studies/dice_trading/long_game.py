@@ -8,10 +8,10 @@ from typing import Any
 import sympy
 
 from exactdp.analysis.checks import Check, check_value
-from exactdp.analysis.closed_form import ClosedForm, Term
 from exactdp.check.bellman import verify
-from exactdp.exact.endless.average import Average, long_run
-from exactdp.exact.huge.backup import Backup
+from exactdp.exact.enclosure.closed_form import ClosedForm, Term
+from exactdp.exact.enclosure.operator import BellmanOperator
+from exactdp.exact.infinite.average import Average, long_run
 from exactdp.games.dice_trading import DiceTrading
 from exactdp.model.problem import Problem
 from exactdp.studies.dice_trading.answer import Answer
@@ -100,7 +100,7 @@ def _strategy(bounds: Bounds, lower: Problem, plan: Plan) -> dict[str, Any]:
 
 def _settling(lower: Problem, gain: Fraction, settled_by: int) -> dict[int, Fraction]:
     """V_T - gT for the figure, rounded."""
-    backup, unit, curve = Backup(lower), 2**40, {}
+    backup, unit, curve = BellmanOperator(lower), 2**40, {}
     x = backup.end_values(unit)
     for turns in range(max(_DRAWN[0], min(settled_by * 5 // 4, _DRAWN[1])) + 1):
         curve[turns] = Fraction(backup.at_start(x, unit), unit) - gain * turns

@@ -6,8 +6,8 @@ from itertools import groupby, islice
 
 import numpy as np
 
-from exactdp.exact.endless.average import Average
-from exactdp.exact.huge.backup import Backup
+from exactdp.exact.enclosure.operator import BellmanOperator
+from exactdp.exact.infinite.average import Average
 from exactdp.model.arrays import Mask, Objects
 from exactdp.model.graph import Graph
 from exactdp.model.play import play
@@ -54,7 +54,7 @@ class Plan:
 
 def plan_with_full_purse(average: Average) -> Plan:
     """Go back from the last turn until the best actions have long been those of the long run."""
-    backup, graph = Backup(average.problem), average.problem.graph
+    backup, graph = BellmanOperator(average.problem), average.problem.graph
     in_long_run, masks, changed = _best_in_long_run(average), list[Mask](), 0
     for x, unit in islice(backup.exact_induction(_EFFORT), _LONGEST_ENDING):
         masks.append(_best_now(backup, x, unit))
@@ -65,7 +65,7 @@ def plan_with_full_purse(average: Average) -> Plan:
     return replace(_plan(graph, [in_long_run]), last_turns=None)
 
 
-def _best_now(backup: Backup, x: Objects, unit: int) -> Mask:
+def _best_now(backup: BellmanOperator, x: Objects, unit: int) -> Mask:
     is_best = np.zeros(len(backup.problem.graph.target), dtype=bool)
     for group, regrets in backup.regrets(x, unit):
         is_best[group.edges] = regrets == 0
@@ -142,7 +142,7 @@ class Follower:
 def worth(problem: Problem, follower: Follower, ending: int = 0) -> tuple[Fraction, Fraction]:
     """Bounds on TURNS turns of play by `follower`, but for `ending` last turns of best play."""
     played = play(replace(problem, turns=None), follower.strategy)
-    backup = Backup(problem)
+    backup = BellmanOperator(problem)
     unit = 10 ** (PLACES + 5) * (ending + 1) * backup.rounding
     last = backup(backup.end_values(unit), unit, ending)
     value = dict(zip(backup.turn_nodes.tolist(), last, strict=True))

@@ -8,8 +8,8 @@ and a game that overstates them no less.
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from exactdp.analysis.closed_form import ClosedForm, closed_form
-from exactdp.exact.huge.enclosure import Enclosure, Induction
+from exactdp.exact.enclosure.closed_form import ClosedForm, closed_form
+from exactdp.exact.enclosure.induction import Enclosure, Induction
 from exactdp.games.dice_trading import DiceTrading
 from exactdp.model.explore import explore
 from exactdp.model.law import die

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from exactdp.games import shut_the_box as rules
 from exactdp.model.explore import collector_paused
-from exactdp.studies.findings import Findings
+from exactdp.report.findings import Findings
 from exactdp.studies.shut_the_box.answers import answers, context, headlines
 from exactdp.studies.shut_the_box.results import POST_GAMES, Results
 from exactdp.support.errors import InputError

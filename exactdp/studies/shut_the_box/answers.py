@@ -4,9 +4,9 @@ from dataclasses import asdict
 from fractions import Fraction
 from typing import Any
 
-from exactdp.analysis.culling import LEVEL
 from exactdp.games.shut_the_box import ONE_DIE, ShutTheBox
 from exactdp.studies.shut_the_box.audit import Audit
+from exactdp.studies.shut_the_box.culling import LEVEL
 from exactdp.studies.shut_the_box.opening import first_dice
 from exactdp.studies.shut_the_box.results import POST_GAMES, Results
 from exactdp.studies.shut_the_box.space import Space

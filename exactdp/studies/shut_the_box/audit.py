@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import compress
 from typing import Any, TypeAlias
 
-from exactdp.analysis.culling import Cull, cull
+from exactdp.studies.shut_the_box.culling import Cull, cull
 from exactdp.studies.shut_the_box.space import Place, Space
 from exactdp.studies.shut_the_box.strategies import Playbook, WrongDecision
 

@@ -1,0 +1,66 @@
+"""What staying in a loop for ever is worth: first its gain a turn, then what is left over.
+
+In an end component with gain g and bias h, only the actions that tie in the bias equation keep up
+with g. Playing nothing else for T turns from x yields
+
+    T g + h(x) - E h(position at turn T),
+
+so the best that is left over, on average over T, is h(x) plus the best gain when turns pay -h.
+"""
+
+import numpy as np
+
+from exactdp.exact.infinite.component import Pay, SubMDP
+from exactdp.exact.infinite.policy_iteration import best_gain
+from exactdp.exact.infinite.reach import NO_EDGE, any_of, first_of, sources, touching
+from exactdp.exact.ratios import ZERO, Ratio, add, subtract
+from exactdp.model.arrays import Indices, Mask
+from exactdp.model.explore import collector_paused
+from exactdp.model.graph import Graph
+from exactdp.support.progress import progress
+
+
+class MeanPayoff:
+    """The best gain in each end component, given the mask of their edges.
+
+    `gain` and `bias` have an entry for each turn in one. `choice` attains the gain, and `is_tight`
+    marks the edges that tie in the bias equation.
+    """
+
+    @collector_paused()
+    def __init__(self, graph: Graph, loops: Mask, pay: Pay) -> None:
+        self.gain: dict[int, Ratio] = {}
+        self.bias: dict[int, Ratio] = {}
+        self.choice = np.full(len(graph), NO_EDGE)
+        self.is_tight = loops & ~graph.is_decision[graph.source]
+        mdp = SubMDP(graph, loops, pay)
+        for part in progress(mdp.parts(), "Solving", "loops"):
+            component = mdp.component(part)
+            optimum = best_gain(component)
+            self.choice[component.nodes] = component.edges(optimum.policy)
+            self.is_tight[optimum.tied] = True
+            for node, bias, is_turn in zip(
+                component.nodes, optimum.values, component.is_turn, strict=True
+            ):
+                if is_turn:
+                    self.gain[node] = optimum.gain, optimum.denominator
+                    self.bias[node] = bias, optimum.denominator
+
+
+def left_over(
+    graph: Graph, loops: Mask, bias: dict[int, Ratio]
+) -> tuple[dict[int, Ratio], Indices]:
+    """For each turn in `loops`, what staying yields beyond the gain; and a way to stay for that.
+
+    `loops` are the end components of tight edges. A turn that `bias` lacks has 0.
+    """
+
+    def pay(edge: int) -> Ratio:
+        return subtract(ZERO, bias.get(graph.target.item(edge), ZERO))
+
+    turns = np.flatnonzero(sources(graph, loops) & graph.is_turn).tolist()
+    uneven = np.zeros(len(graph), dtype=bool)
+    uneven[[node for node in turns if bias.get(node, ZERO)[0]]] = True
+    mean = MeanPayoff(graph, touching(graph, loops, uneven), pay)
+    worth = {node: add(bias.get(node, ZERO), mean.gain.get(node, ZERO)) for node in turns}
+    return worth, first_of(mean.choice, any_of(graph, loops))

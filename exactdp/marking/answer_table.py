@@ -1,0 +1,141 @@
+"""A submitted table: which rule, turn and fields each of its rows is about."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from exactdp.analysis.decisions import Fields
+from exactdp.analysis.value_table import column
+from exactdp.formats.cells import folded
+from exactdp.formats.notices import listed
+from exactdp.formats.tables import Row, read_table
+from exactdp.marking.ranges import Bounds, read_range
+from exactdp.marking.spellings import Spellings
+from exactdp.model.graph import CHOICE, START, Graph
+from exactdp.support.errors import InputError
+from exactdp.support.numbers import brief
+
+TURN = "the turn"  # Stands beside the fields' names, and cannot be one of them.
+_ANY = ("", "*", "-", "any", "all")
+
+
+class RuleIndex:
+    """One rule's positions, by their fields."""
+
+    def __init__(self, graph: Graph, nodes: list[int], fields: Fields) -> None:
+        self.graph, self.nodes, self.values = graph, nodes, fields.values
+        rule = graph.keys[nodes[0]][0]
+        self.name, self.is_turn, self.fields = rule.name, rule.is_turn, fields.names[rule.function]
+        self.decides = bool(graph.is_decision[nodes].any())
+
+    @cached_property
+    def nodes_at(self) -> dict[tuple[Hashable, ...], list[int]]:
+        found = defaultdict(list)
+        for node in self.nodes:
+            found[self.values(self.graph.keys[node])].append(node)
+        return dict(found)
+
+    @cached_property
+    def spellings(self) -> dict[str, Spellings]:
+        return dict(zip(self.fields, map(Spellings, zip(*self.nodes_at, strict=True)), strict=True))
+
+    @cached_property
+    def actions(self) -> Spellings:
+        choices = (node for node in self.nodes if self.graph.kind[node] == CHOICE)
+        return Spellings(action for node in choices for action in self.graph.labels[node])
+
+
+def index_rules(graph: Graph) -> dict[Any, RuleIndex]:
+    """By the rule's function, in the order of play."""
+    fields, nodes = Fields(graph), defaultdict(list)
+    for node in range(START, len(graph)):
+        nodes[graph.keys[node][0].function].append(node)
+    return {function: RuleIndex(graph, its, fields) for function, its in nodes.items()}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What a row asks of the turn and the fields. Those that it leaves out may be anything."""
+
+    equal: dict[str, Hashable]
+    within: dict[str, Bounds]
+
+
+class AnswerTable:
+    def __init__(self, path: Path, rules: dict[Any, RuleIndex]) -> None:
+        self.rules = rules
+        self.fields = list(dict.fromkeys(name for r in rules.values() for name in r.fields))
+        taken = set(map(folded, self.fields))
+        spare = [name for name in ("turn", "probability") if name not in taken]
+        wanted = ["t", "rule", "action", "value", *spare, *map(column, self.fields)]
+        self.table = read_table(path, [], wanted)
+        header = self.table.columns
+        if "action" not in header and "value" not in header:
+            raise InputError(
+                "no column is named action or value. The header needs one of these, and may "
+                f"name t, rule and the fields {listed([*map(column, self.fields)])}."
+            )
+        # A field such as `t` has the column `at.t`, but a table that lacks that means `t`.
+        free = {"t", "value" if "action" in header else ""}
+        self.columns = {
+            name: folded(name)
+            if column(name) not in header and folded(name) in free
+            else column(name)
+            for name in self.fields
+        }
+        self.columns[TURN] = next((name for name in ("t", "turn") if self.has(name)), "")
+
+    def has(self, name: str) -> bool:
+        """Whether the table has this column, and not as a field."""
+        is_field = any(self.columns[field] == name for field in self.fields)
+        return name in self.table.columns and not is_field
+
+    def candidates(self, row: Row) -> list[RuleIndex]:
+        """The rules that the row may be about."""
+        rules = list(self.rules.values())
+        if row["rule"].lower() in _ANY:
+            return rules
+        named = [rule for rule in rules if rule.name == row["rule"]]
+        if named := named or [rule for rule in rules if folded(rule.name) == folded(row["rule"])]:
+            return named
+        names = ", ".join(rule.name for rule in rules)
+        raise row.error(f"there is no rule {brief(row['rule'])}. Choose from {names}.")
+
+    def fit(self, row: Row, rule: RuleIndex) -> tuple[int, int]:
+        """Highest for the rule whose fields are just those that the row fills in."""
+        filled = {name for name in self.fields if row[self.columns[name]] not in ("", "-")}
+        return -len(filled.difference(rule.fields)), -len(set(rule.fields) - filled)
+
+    def condition(self, row: Row, rule: RuleIndex) -> Condition | None:
+        """None if no position of the rule can meet it."""
+        condition = Condition({}, {})
+        for name in (TURN, *rule.fields):
+            heading, known = self.columns[name], rule.spellings.get(name)
+            text = row[heading]
+            if known and (found := known.find(text)) and (text or "" in known.values):
+                condition.equal[name] = found[0]
+            elif text.lower() in _ANY:
+                continue
+            elif known and not known.are_numbers:
+                return None
+            elif bounds := _bounds(row, heading):
+                condition.within[name] = bounds
+            else:
+                condition.equal[name] = row.number(heading)
+        return condition
+
+    def column_hint(self, rule: RuleIndex) -> str:
+        """The columns that are missing or unknown, as the end of a message."""
+        absent = [name for name in rule.fields if self.columns[name] not in self.table.columns]
+        hint = f" No column is named {' or '.join(map(column, absent))}." if absent else ""
+        if unknown := self.table.other_columns:
+            hint += f" Columns that are not read: {listed(unknown)}."
+        return hint
+
+
+def _bounds(row: Row, heading: str) -> Bounds | None:
+    with row.blaming(heading):
+        return read_range(row[heading])

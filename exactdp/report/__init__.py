@@ -1,0 +1,1 @@
+"""The report of any model, and writing a report's files."""

@@ -1,0 +1,81 @@
+"""The report on any model: its rules, value, opening, strategy, score distribution and checks."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from exactdp.analysis.checks import check_solution
+from exactdp.analysis.decisions import reached
+from exactdp.analysis.opening import Opening, openings
+from exactdp.analysis.phrases import headline
+from exactdp.analysis.value_table import row_count, value_table_csv
+from exactdp.exact.solution import solve
+from exactdp.formats.tables import csv_text
+from exactdp.model.problem import Problem
+from exactdp.report.any_model.distribution import scores
+from exactdp.report.any_model.rules import describe
+from exactdp.report.any_model.strategies import strategies
+from exactdp.report.findings import Findings
+from exactdp.support.numbers import decimal_text, exact_text
+
+RUNS = 20_000
+MOST_CSV_ROWS = 100_000
+MOST_CSV_DIGITS = 50_000_000
+MOST_READ = 1_000_000  # Pairs of a turn and a position, for the strategy's tables and words.
+MOST_VERIFIED = 3_000_000  # Pairs of a turn and a branch, for the Bellman check.
+
+
+def study(
+    problem: Problem,
+    *,
+    stem: str,
+    description: str = "",
+    parameters: Mapping[str, Any] | None = None,
+    parameter_help: Mapping[str, str] | None = None,
+    seed: int = 0,
+) -> Findings:
+    """Solve and check `problem`. The first sentence of `description` gives the report its title."""
+    solution = solve(problem)
+    size = row_count(problem)
+    branches = sum(int(problem.graph.degree[nodes].sum()) for _, nodes in reached(problem))
+    bellman = branches <= MOST_VERIFIED
+    check = check_solution("Value", solution, runs=RUNS, seed=seed, bellman=bellman)
+    first, totals = openings(solution), scores(solution)
+    digits = len(exact_text(solution.value))
+    rows = min(size, MOST_CSV_ROWS, max(1, MOST_CSV_DIGITS // digits))
+    tables = {"values": value_table_csv(solution, rows)}
+    answers: dict[str, Any] = {
+        "value": solution.value,
+        "opening": [opening.as_json() for opening in first],
+        "checks": check.as_json(),
+    }
+    if not isinstance(totals, str):
+        answers["distribution"] = {"variance": totals.variance, "quantiles": totals.quantiles}
+        law = ((total, p, decimal_text(p, 12)) for total, p in totals.law.items())
+        tables["distribution"] = csv_text(["total", "probability", "decimal"], law)
+    context = {
+        "problem": problem,
+        "rules": describe(problem, description),
+        "parameter_help": parameter_help or {},
+        "openings": first,
+        "opening_fields": _telling_fields(first),
+        "strategies": strategies(solution) if size <= MOST_READ else None,
+        "scores": totals,
+        "check": check,
+        "too_large_to_verify": not bellman,
+        "size": size,
+        "csv_rows": rows,
+    }
+    headlines = [headline("Value", solution.value)]
+    template = "any-model/report.html.j2"
+    return Findings(stem, template, parameters or {}, answers, context, headlines, tables)
+
+
+def _telling_fields(found: list[Opening]) -> list[str]:
+    """The fields that tell the opening decisions apart, if one rule makes them all."""
+    rules = {opening.position._key[0] for opening in found}
+    if len(rules) != 1:
+        return []
+    columns = zip(*(opening.position._key[1:] for opening in found), strict=True)
+    return [
+        f for f, values in zip(rules.pop().fields, columns, strict=True) if len(set(values)) > 1
+    ]

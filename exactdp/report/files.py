@@ -1,0 +1,60 @@
+"""Render a study's findings and write the files."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from exactdp.report.findings import Findings
+from exactdp.report.page import report_html
+from exactdp.support.errors import InputError
+from exactdp.support.files import check_writable, write_whole
+
+FORMATS = ("pdf", "html", "json")
+
+
+@dataclass(frozen=True)
+class Written:
+    """The files of one report, and why the PDF is not among them if it was asked for in vain."""
+
+    paths: list[Path]
+    no_pdf: str | None
+
+
+def write_report(findings: Findings, out: Path, formats: Collection[str] = FORMATS) -> Written:
+    """Write the report and its CSV tables into the folder `out`.
+
+    Everything is rendered before any file is replaced, so a failure leaves earlier files whole.
+    """
+    check_formats(formats)
+    paths = {kind: out / f"{findings.stem}.{kind}" for kind in FORMATS if kind in formats}
+    tables = {out / f"{findings.stem}-{name}.csv": text for name, text in findings.tables.items()}
+    for path in [*paths.values(), *tables]:
+        check_writable(path)
+    rendered, no_pdf = _render(findings, formats)
+    files = {path: rendered[kind] for kind, path in paths.items() if kind in rendered} | tables
+    for path, content in files.items():
+        write_whole(path, content)
+    if no_pdf and paths["pdf"].exists():
+        no_pdf += f"\n{paths['pdf']} is from an earlier run."
+    return Written(list(files), no_pdf)
+
+
+def check_formats(formats: Collection[str]) -> None:
+    if unknown := [kind for kind in formats if kind not in FORMATS]:
+        raise InputError(f"There is no format {unknown[0]!r}. Choose from {', '.join(FORMATS)}.")
+
+
+def _render(
+    findings: Findings, formats: Collection[str]
+) -> tuple[dict[str, str | bytes], str | None]:
+    from exactdp.render.pdf import NoPangoError, render_pdf
+
+    rendered: dict[str, str | bytes] = {"json": findings.json_text()}
+    if "html" in formats or "pdf" in formats:
+        rendered["html"] = html = report_html(findings)
+    if "pdf" in formats:
+        try:
+            rendered["pdf"] = render_pdf(html)
+        except NoPangoError as error:
+            return rendered, str(error)
+    return rendered, None

@@ -1,0 +1,202 @@
+"""Marking tables of actions and tables of values."""
+
+import enum
+from fractions import Fraction
+from functools import cache
+
+import pytest
+import zoo
+from example_models import EXAMPLES, example
+
+from exactdp import choose, evaluate, explore, mark, read_model, solve, turn
+from exactdp.analysis.value_table import value_table_csv
+from exactdp.games import dice_trading, shut_the_box
+from exactdp.marking.spellings import Spellings
+
+DICE = dice_trading.problem()
+Side = enum.Enum("Side", "LEFT RIGHT")
+
+
+@pytest.fixture
+def marked(tmp_path):
+    def mark_text(text, problem=DICE, name="table.csv", **options):
+        (tmp_path / name).write_text(text, "utf-8", newline="")
+        return mark(problem, tmp_path / name, **options)[0]
+
+    return mark_text
+
+
+@turn
+def awkward(t, value, side, held):
+    if t == 2:
+        return value
+    return choose({s: awkward(t + 1, value + s.value, s, held | {s.name}) for s in Side})
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: dice_trading.problem(turns=4, price=2, doubling=True),
+        lambda: shut_the_box.problem(tiles=5, one_die="optional", score="sum"),
+        lambda: example("five_alike").problem(dice=3),
+        lambda: example("frozen_lake").problem(),
+        lambda: read_model(EXAMPLES / "two_states.csv", discount=Fraction(19, 20)),
+        lambda: explore(awkward(0, 0, None, frozenset()), turns=3),
+        lambda: zoo.TOTALS["gambler who may stake 0"][0],
+        lambda: zoo.TOTALS["stay or quit"][0],
+    ],
+)
+def test_our_own_table_gets_full_marks(marked, make):
+    problem = make()
+    text = value_table_csv(solve(problem))
+    found, rows = marked(text, problem), text.count("\n") - 1
+    assert (found.verdict, found.remarks) == ("optimal", (f"Right values: {rows:,} of {rows:,}.",))
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("action\nwait", "35"),
+        ("Dice;Action\n1; BUY \n2.0;buy\n2;Buy\n3;", "33692477003915/940369969152"),
+        ("My plan\n\nturn\tdice\taction\n..4\t1\tbuy\n5..\t1\twait\nany\t2\twait", "10835/288"),
+        ("t,dice,action\n<5,1,buy\n>4,1,wait\n*,>=2,wait", "10835/288"),
+        ("t,dice,action\n0-4,≤1,buy\n5+,1,wait\n,2 - 3,wait", "10835/288"),
+        (
+            "rule,t,dice,action,note\nshop,0 to 5,1,buy,why\nshop,6..9,,wait\n,,2,wait",
+            "10531475/279936",
+        ),
+    ],
+)
+def test_tables_as_people_type_them(marked, text, value):
+    assert marked(text).value == Fraction(value)
+
+
+def test_mixed_strategies(marked):
+    def value(p):
+        return evaluate(DICE, lambda t, x: {"buy": p, "wait": 1 - p}).value
+
+    assert marked("action,probability\nbuy,25%\nwait,0.75\nbuy,1/4").value == value(Fraction(1, 4))
+    assert marked("action\nbuy | wait").value == value(Fraction(1, 2))
+
+
+def test_without_a_rule_column_the_action_tells_the_rule(marked):
+    problem = dice_trading.problem(turns=4, doubling=True)
+    found = marked("roll,action\n,buy\n1..5,keep\n6,double", problem)
+    expected = evaluate(
+        problem, lambda t, x: "buy" if x.rule == "shop" else "double" if x.roll == 6 else "keep"
+    )
+    assert found.value == expected.value
+
+
+def test_fields_named_like_our_columns(marked):
+    problem = explore(awkward(0, 0, None, frozenset()))
+    assert marked("t,value,action\n0,0,left\n1,1,right\n1,2,left", problem).value == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict", "remark"),
+    [
+        ("t,action\n1,wait", "incomplete", "in turn 2, no row gives an action"),
+        ("dice,action\n1,buy\n1,wait", "ambiguous", "line 2 (buy) and line 3 (wait) disagree"),
+        ("pionts,action\n6,buy\n7,wait", "ambiguous", "No column is named points"),
+        ("action\nsell", "illegal move", "line 2 plays 'sell'"),
+        ("action,probability\nbuy,1/3", "illegal move", "sum to 1/3"),
+        ("points,action\nsix,buy", "unreadable", "Line 2: the points 'six' is not a number"),
+        ("t,action\n1e999999999,buy", "unreadable", "out of range"),
+        ("rule,action\nstore,buy", "unreadable", "no rule 'store'"),
+        ("t,move\n1,buy", "unreadable", "No column is named action or value"),
+        ("", "unreadable", "The file is empty"),
+        ("points,dice,value\n0,1,35", "unreadable", "depend on the turn"),
+        ("t,dice,value\n0,1,35", "unreadable", "needs one points"),
+        ("t,points,dice,value\n0,9,1,35", "unreadable", "that play can reach"),
+        ("t,points,dice,value\n9,9,1,07-Feb", "unreadable", "is a date"),
+    ],
+)
+def test_faulty_tables(marked, text, verdict, remark):
+    found = marked(text)
+    assert (found.verdict, found.value) == (verdict, None)
+    assert remark in found.remarks[0]
+
+
+def test_other_kinds_of_file_are_named(marked):
+    assert "Save it as .py or .csv" in marked("{}", name="work.ipynb").remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("values", "text", "named"),
+    [
+        ([shut_the_box.Tiles((1, 9))], "9 + 1", [(1, 9)]),
+        ([shut_the_box.Tiles((1, 9))], "(1,9)", [(1, 9)]),
+        ([(1, 2), (2, 1)], "2 1", [(2, 1)]),
+        ([(1, 2)], "2 1", []),
+        ([frozenset("ab")], "{b, a}", [frozenset("ab")]),
+        (["a", "A"], "A", ["A"]),
+        (["ab", "aB"], "AB", []),
+        ([-1, 1], "−1", [-1]),
+        ([Fraction(1, 2)], "0,5", [Fraction(1, 2)]),
+        ([True, False], "FALSE", [False]),
+        (Side, "right", [Side.RIGHT]),
+    ],
+)
+def test_spellings(values, text, named):
+    assert list(Spellings(values).find(text)) == named
+
+
+def students_table(form, slip=None, final_points=False):
+    """Dice trading by a float recursion, perhaps with a slip at one (t, points, dice)."""
+
+    @cache
+    def value(t, points, dice):
+        def throw(points, dice):
+            odds = {k: (k**dice - (k - 1) ** dice) / 6**dice for k in range(1, 7)}
+            return sum(p * (k + value(t + 1, points + k, dice)) for k, p in odds.items())
+
+        if t == 10:
+            return 0.0
+        buy = [throw(points - 5, dice + 1) - 5] if points > 5 and dice < 3 else []
+        return max([throw(points, dice), *buy]) + 0.4 * ((t, points, dice) == slip)
+
+    grid = [(t, p, d) for t in range(11) for p in range(30) for d in (1, 2, 3)]
+    rows = (f"{t},{p},{d},{value(t, p, d) + p * final_points:{form}}" for t, p, d in grid)
+    return "\n".join(["t,points,dice,value", *rows])
+
+
+@pytest.mark.parametrize("form", ["", ".1f", ".4f", "g", ".3e"])
+@pytest.mark.parametrize("final_points", [False, True])
+def test_floats_are_right_and_a_slip_is_traced_to_its_start(marked, form, final_points):
+    right = marked(students_table(form, None, final_points))
+    assert right.verdict == "right values"
+    assert ("points plus the rewards" in " ".join(right.remarks)) == final_points
+    wrong = marked(students_table(form, (6, 14, 2), final_points))
+    assert wrong.verdict == "wrong values"
+    assert "at shop(points=14, dice=2) in turn 6" in wrong.remarks[1]
+
+
+def test_fractions_must_be_exact_and_floats_within_the_tolerance(marked):
+    def verdict(cell, **options):
+        return marked(f"t,points,dice,value\n0,0,1,{cell}", **options).verdict
+
+    assert verdict("10835/288") == verdict("37.62") == "right values"
+    assert verdict("376215277777/10000000000") == verdict("37.63") == "wrong values"
+    assert verdict("37.6200000000") == "wrong values"
+    assert verdict("37.6200000000", tolerance=1e-3) == "right values"
+
+
+def test_in_a_loop_the_error_begins_where_the_equation_fails(marked):
+    values = [0.0] * 3
+    for _ in range(400):  # The forest, but waiting at age 1 pays 1 by mistake.
+        values = [
+            max(
+                pay + 0.9 * (0.1 * values[0] + 0.9 * values[min(age + 1, 2)]), age + 0.9 * values[0]
+            )
+            for age, pay in enumerate([0, 1, 4])
+        ]
+    text = "age,value\n" + "\n".join(f"{age},{value}" for age, value in enumerate(values))
+    found = marked(text, zoo.TOTALS["forest"][0])
+    assert found.remarks[0] == "Right values: 0 of 3."
+    assert "line 3, at forest(age=1)" in found.remarks[1]
+
+
+def test_a_table_of_both_has_its_values_checked_too(marked):
+    found = marked("action,value\nstay,7", zoo.TOTALS["stay or quit"][0])
+    assert (found.verdict, found.regret) == ("wrong values", 0)
