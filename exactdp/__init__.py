@@ -16,7 +16,8 @@ from exactdp.formats.notices import ImportNotice
 from exactdp.marking.batch import mark
 from exactdp.marking.verdicts import Mark
 from exactdp.model.explore import explore
-from exactdp.model.law import Law, binomial, coin, die, highest_of, sum_of, uniform
+from exactdp.model.law import Law
+from exactdp.model.laws import binomial, coin, die, highest_of, sum_of, uniform
 from exactdp.model.position import Position, phase, turn
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Step, chance, choose

@@ -15,13 +15,14 @@ from exactdp.check.floats import FloatSolution, solve_float
 from exactdp.check.simulation import Simulation, simulate
 from exactdp.exact.solution import Solution, optimal_values
 from exactdp.model.graph import START
-from exactdp.model.play import Strategy, play
+from exactdp.model.play import play
+from exactdp.model.player import Strategy
 from exactdp.model.problem import Problem
 from exactdp.support.errors import CheckError, ModelError
 from exactdp.support.numbers import Exact, Value, decimal_text, exact_text
 
 T = TypeVar("T")
-MOST_VERIFIED = 200_000  # Pairs of a turn and a position: about ten seconds.
+MOST_VERIFIED = 1_000_000  # Pairs of a turn and a branch: about ten seconds.
 _OUR_FAULT = "This is a fault in exactdp: please report it."
 
 
@@ -75,6 +76,9 @@ def check_solution(
         return True
 
     floats = _attempt("No float check", lambda: solve_float(problem), notes)
+    if bellman and sum(problem.graph.degree[x].sum() for _, x in problem.reached()) > MOST_VERIFIED:
+        bellman = False
+        notes.append(f"No Bellman check. It has over {MOST_VERIFIED:,} steps; verify() takes any.")
     holds = bellman and _attempt("No Bellman check", verified, notes)
     played = _simulated(problem, solution.strategy, value, runs, seed, notes)
     return _passed(Check(label, value, floats, played, runs, bool(holds), tuple(notes)))
@@ -130,9 +134,7 @@ def _attempt(lead: str, method: Callable[[], T], notes: list[str]) -> T | None:
     try:
         return method()
     except ModelError as error:
-        # The first sentence is the cause. The rest advises a caller of that method.
-        cause = str(error).splitlines()[0].partition(". ")[0].removesuffix(".")
-        notes.append(f"{lead}. {cause}.")
+        notes.append(f"{lead}. {error.fault}")
         return None
 
 

@@ -1,18 +1,12 @@
 """A solution read out by the rules' own names: the best actions wherever play can lead."""
 
-import dataclasses
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from exactdp.analysis.bands import Key
 from exactdp.exact.solution import Solution
-from exactdp.model.arrays import Indices
-from exactdp.model.graph import START, Graph
-from exactdp.model.problem import Problem
+from exactdp.model.fields import Fields
 from exactdp.support.errors import ModelError
 from exactdp.support.progress import progress
 
@@ -39,46 +33,6 @@ class Decision:
         return {key: actions for key, actions in self.best.items() if actions not in ((), NO_TOTAL)}
 
 
-class Fields:
-    """The named fields of each rule. Where `self` varies, what it holds counts among them."""
-
-    def __init__(self, graph: Graph) -> None:
-        rules = defaultdict(list)
-        for rule in dict.fromkeys(key[0] for key in graph.keys[START:]):
-            rules[rule.function].append(rule)
-        self._of_self = {f: _varying([rule.owner for rule in same]) for f, same in rules.items()}
-        self.names = {f: (*self._of_self[f], *same[0].fields) for f, same in rules.items()}
-
-    def values(self, key: Key) -> Key:
-        """The fields of the position that has this key in the graph."""
-        rule = key[0]
-        held = (getattr(rule.owner, name, rule.owner) for name in self._of_self[rule.function])
-        return (*held, *key[1:])
-
-
-def _varying(owners: list[Any]) -> tuple[str, ...]:
-    if len(owners) == 1:
-        return ()
-    first = owners[0]
-    if dataclasses.is_dataclass(first) and all(type(owner) is type(first) for owner in owners):
-        names = [field.name for field in dataclasses.fields(first) if field.compare]
-        varying = [n for n in names if any(getattr(o, n) != getattr(first, n) for o in owners)]
-        if varying and type(first).__hash__ not in (None, object.__hash__):
-            return tuple(varying)
-    return ("self",)
-
-
-def reached(problem: Problem) -> Iterator[tuple[int, Indices]]:
-    """The nodes that some play reaches in each turn that is played; with no horizon, all at 0."""
-    graph = problem.graph
-    if problem.turns is None:
-        yield 0, np.arange(START, len(graph))
-        return
-    yield 0, np.arange(START, graph.opening)
-    for t in range(problem.layers.turns_played):
-        yield t, problem.layers[t]
-
-
 def decisions(solution: Solution, only_played: bool = False) -> list[Decision]:
     """A `Decision` for each rule that offers a choice somewhere, in the order of play.
 
@@ -86,16 +40,16 @@ def decisions(solution: Solution, only_played: bool = False) -> list[Decision]:
     """
     problem, graph = solution.problem, solution.problem.graph
     fields, timed = Fields(graph), problem.turns is not None
-    deciding = [graph.keys[node][0].function for node in np.flatnonzero(graph.is_decision)]
+    deciding = [graph.rule(node).function for node in graph.is_decision.nonzero()[0].data]
     best: dict[Function, dict[Key, tuple[Hashable, ...]]] = {f: {} for f in deciding}
-    for t, nodes in progress(list(reached(problem)), "Reading the strategy", "turns"):
+    for t, nodes in progress(list(problem.reached()), "Reading the strategy", "turns"):
         for node in nodes.tolist():
-            key = graph.keys[node]
-            if key[0].function in best:
+            if (function := graph.rule(node).function) in best:
+                position = graph.position(node)
                 actions = best_at(solution, node, t)
                 if only_played and actions not in ((), NO_TOTAL):
-                    actions = (solution.strategy(t, graph.position(node)),)
-                best[key[0].function][(t,) * timed + fields.values(key)] = actions
+                    actions = (solution.strategy(t, position),)
+                best[function][(t,) * timed + fields.values(position)] = actions
     return [
         Decision(f, (_turn_name(fields.names[f]),) * timed + fields.names[f], grid)
         for f, grid in best.items()

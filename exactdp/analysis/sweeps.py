@@ -45,11 +45,11 @@ def sweep(
         raise InputError(f'Name what to sweep over, as {{"price": [1, 2]}}, not {brief(over)}.')
     axes = {name: _values(name, values) for name, values in over.items()}
     if math.prod(map(len, axes.values())) > MAX_POINTS:
-        raise InputError(f"A sweep may have {MAX_POINTS:,} points. Give fewer values.")
+        raise InputError(f"A sweep may have {MAX_POINTS:,} points.", "Give fewer values.")
     grid = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     points = run_each(partial(_solve_at, model), grid, executor, "Sweeping", "points")
     if all(point.error for point in points):
-        raise InputError(points[0].error)
+        raise InputError(str(points[0].error))
     sizes = {name: len(values) for name, values in axes.items()}
     return [
         replace(point, parameters=grid[i], changes=_changes(points, i, sizes))

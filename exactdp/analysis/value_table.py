@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from exactdp.analysis.decisions import Fields, best_at, reached
+from exactdp.analysis.decisions import best_at
 from exactdp.exact.solution import Solution
 from exactdp.formats.cells import folded, unguarded
 from exactdp.formats.tables import cell_text, csv_text
+from exactdp.model.fields import Fields
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import decimal_text
@@ -22,7 +23,7 @@ def column(field: str) -> str:
 
 
 def row_count(problem: Problem) -> int:
-    return sum(len(nodes) for _, nodes in reached(problem))
+    return sum(len(nodes) for _, nodes in problem.reached())
 
 
 def value_table_csv(solution: Solution, most_rows: int | None = None) -> str:
@@ -41,12 +42,11 @@ def value_table_csv(solution: Solution, most_rows: int | None = None) -> str:
 
 def _rows(solution: Solution, fields: Fields, names: list[str]) -> Iterator[list[object]]:
     graph = solution.problem.graph
-    for t, nodes in reached(solution.problem):
+    for t, nodes in solution.problem.reached():
         for node in nodes.tolist():
-            key = graph.keys[node]
-            held = dict(zip(fields.names[key[0].function], fields.values(key), strict=True))
+            held = fields.by_name(graph.position(node))
             cells = (_cell(held[name]) if name in held else "" for name in names)
-            yield [t, key[0].name, *cells, *_results(solution, node, t)]
+            yield [t, graph.rule(node).name, *cells, *_results(solution, node, t)]
 
 
 def _results(solution: Solution, node: int, t: int) -> list[object]:

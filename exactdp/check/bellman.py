@@ -22,7 +22,7 @@ import numpy as np
 from exactdp.check.claims import Averaged, Solved, Spot
 from exactdp.check.gain_and_bias import verify_long_run
 from exactdp.model.graph import END, START, Graph
-from exactdp.model.play import Player
+from exactdp.model.player import Player
 from exactdp.model.problem import Problem
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.numbers import Value, brief
@@ -36,7 +36,8 @@ def verify(solution: Solved | Averaged) -> None:
     """
     if not isinstance(getattr(solution, "problem", None), Problem):
         raise MisuseError(
-            f"Expected a solution, not {brief(solution)}. Pass solve(problem) or long_run(problem)."
+            f"Expected a solution, not {brief(solution)}.",
+            "Pass solve(problem) or long_run(problem).",
         )
     if hasattr(solution, "gain_at"):
         verify_long_run(cast(Averaged, solution))
@@ -88,8 +89,8 @@ class _Check:
             claim = self.solution.value_at(spot.position, spot.t or 0)
         except ModelError as error:
             raise ModelError(
-                f"The solution cannot be verified, as it has no value at {spot.position!r}. "
-                "With a discount below 1 or a horizon, every position has one."
+                f"The solution cannot be verified, as it has no value at {spot.position!r}.",
+                "With a discount below 1 or a horizon, every position has one.",
             ) from error
         return spot.exact("the value", claim, may_be_infinite)
 

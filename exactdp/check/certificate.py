@@ -110,5 +110,6 @@ def _undecided(problem: Problem, node: int) -> ModelError:
     return ModelError(
         "The solution can be neither proven nor refuted: its equations hold, but that is not "
         f"enough for the loops through {problem.graph.position(node)!r}, whose rewards have both "
-        "signs and may cancel. With a discount below 1 or a horizon, it can be verified."
+        "signs and may cancel.",
+        "With a discount below 1 or a horizon, it can be verified.",
     )

@@ -47,12 +47,14 @@ def bounds_with_loops(problem: Problem, rounded: Rounded) -> tuple[float, float]
             graph,
             loop.node,
             "floats give no bound on the value, as play can loop through here for ever at a "
-            f"profit, or with rewards that cancel or are too small to tell. {_REMEDY}",
+            "profit, or with rewards that cancel or are too small to tell.",
+            _REMEDY,
         ) from None
     except TooSlowError:
         raise ModelError(
             "Floats give no bound on this value: play can last so long, or the numbers are so "
-            f"large, that rounding errors swamp it. {_REMEDY}"
+            "large, that rounding errors swamp it.",
+            _REMEDY,
         ) from None
 
 
@@ -85,7 +87,8 @@ def _undiscounted_rows(rounded: Rounded) -> Rows:
             graph,
             int(sources(graph, end_components(graph, is_doomed[graph.source])[0]).argmax()),
             "floats give no bound on the value, which may be infinite: no strategy is sure to "
-            f"escape the loops that pay or cost for ever, such as this one. {_REMEDY}",
+            "escape the loops that pay or cost for ever, such as this one.",
+            _REMEDY,
         )
     usable = ~is_free & (is_doomed[graph.source] | ~is_doomed[graph.target])
     return Rows(rounded, usable, merged, may_stop | is_doomed)

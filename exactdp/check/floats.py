@@ -38,15 +38,16 @@ def solve_float(problem: Problem) -> FloatSolution:
         low, high = _bounds(problem, rounded)
     if not -HUGE < low <= high < HUGE:
         raise ModelError(
-            f"Floats give no bound on this value: it rests on numbers beyond ±{HUGE:g}. "
-            "Scale the rewards down, or use solve(problem), which is exact at any size."
+            f"Floats give no bound on this value: it rests on numbers beyond ±{HUGE:g}.",
+            "Scale the rewards down, or use solve(problem), which is exact at any size.",
         )
     middle = 0.0 if low <= 0 <= high else (low + high) / 2
     bound = math.nextafter(max(high - middle, middle - low), math.inf)
     if bound > _USELESS * max(abs(middle), 1):
         raise ModelError(
             f"Floats give no useful bound on this value: rounding may move it by {bound:.1g}, as "
-            "large numbers cancel or play lasts very long. Use solve(problem), which is exact."
+            "large numbers cancel or play lasts very long.",
+            "Use solve(problem), which is exact.",
         )
     return FloatSolution(rounded.sign * middle + 0.0, bound)  # Adding 0.0 turns -0.0 into 0.0.
 

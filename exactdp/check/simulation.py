@@ -20,7 +20,7 @@ from exactdp.model.arrays import Indices
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import END, START
 from exactdp.model.layers import MAX_TURNS
-from exactdp.model.play import Player, Strategy
+from exactdp.model.player import Player, Strategy
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import whole_number
@@ -54,16 +54,17 @@ def simulate(
         if games.steps * runs > MAX_STEPS * tally.count:
             raise ModelError(
                 f"{runs:,} runs would take too long: each has about "
-                f"{games.steps // tally.count:,} steps, and the limit is {MAX_STEPS:,} in all. "
-                "Use fewer runs."
+                f"{games.steps // tally.count:,} steps, and the limit is {MAX_STEPS:,} in all.",
+                "Use fewer runs.",
             )
         for done in progress(range(tally.count, runs, _BATCH_RUNS), "Simulating", "batches"):
             tally.add(games.play(min(runs - done, _BATCH_RUNS)))
     margin = tally.margin() + games.rounding_error()
     if not math.isfinite(abs(tally.mean) + margin):
         raise ModelError(
-            "The totals are too large for floats, so they cannot be simulated. Scale the rewards "
-            "down, or use evaluate(problem, strategy), which is exact at any size."
+            "The totals are too large for floats, so they cannot be simulated.",
+            "Scale the rewards down, or use evaluate(problem, strategy), which is exact at any "
+            "size.",
         )
     return Simulation(tally.mean, tally.mean - margin, tally.mean + margin)
 
@@ -147,7 +148,7 @@ class _Games:
         return error_at(
             self.graph,
             node,
-            f"a run still goes on in turn {MAX_TURNS:,}, which is too long to simulate. "
+            f"a run still goes on in turn {MAX_TURNS:,}, which is too long to simulate.",
             "Use evaluate(problem, strategy), or give explore fewer turns or a lower discount.",
         )
 

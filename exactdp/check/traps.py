@@ -12,7 +12,7 @@ from exactdp.check.end_components import can_reach, closed_classes, reward_signs
 from exactdp.model.arrays import Indices, Mask
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import START
-from exactdp.model.play import Player
+from exactdp.model.player import Player
 from exactdp.model.problem import Problem
 
 PATIENCE = 10_000  # Turns for which a strategy may circle before it is taken to do so for ever.
@@ -37,8 +37,8 @@ def refuse_endless_play(player: Player, is_over: Mask) -> None:
             graph,
             trapped[0],
             "play need not end, so it cannot be simulated: under this strategy it can loop "
-            "through here for ever. Use evaluate(problem, strategy), or give explore turns= or "
-            "a discount below 1.",
+            "through here for ever.",
+            "Use evaluate(problem, strategy), or give explore turns= or a discount below 1.",
         )
 
 

@@ -112,11 +112,11 @@ def check_output(path: Path | None, model: Model, *suffixes: str) -> None:
         return
     if path.suffix.lower() not in suffixes:
         raise InputError(
-            f"Cannot write {path}. Give it a name that ends in {' or '.join(suffixes)}."
+            f"Cannot write {path}.", f"Give it a name that ends in {' or '.join(suffixes)}."
         )
     check_writable(path)
     if path.resolve() == Path(model.name).resolve():
-        raise InputError(f"{path} is the model, which would be lost. Choose another name.")
+        raise InputError(f"{path} is the model, which would be lost.", "Choose another name.")
 
 
 def _giving_way(own: click.Parameter, taken: set[str]) -> click.Parameter:

@@ -79,10 +79,12 @@ def _submissions(files: tuple[str, ...], model: Model, out: Path | None) -> list
         )
     written = [path for path in paths if out and path.resolve() == out.resolve()]
     if written and written[0].is_file() and b"regret" not in written[0].read_bytes()[:100]:
-        raise InputError(f"--out would overwrite the submission {out}. Choose another name.")
+        raise InputError(f"--out would overwrite the submission {out}.", "Choose another name.")
     skipped = {Path(model.name).resolve(), *(path.resolve() for path in written)}
     if not (paths := [path for path in dict.fromkeys(paths) if path.resolve() not in skipped]):
-        raise InputError(f"There is no submission in {', '.join(files)}. Name .py or .csv files.")
+        raise InputError(
+            f"There is no submission in {', '.join(files)}.", "Name .py or .csv files."
+        )
     return paths
 
 

@@ -47,7 +47,7 @@ class Model:
             return _problem_function(module, self.name)
         path = Path(self.name)
         if not looks_like_model(self.name):
-            raise InputError(f"There is no model {self.name!r}. {KINDS}")
+            raise InputError(f"There is no model {self.name!r}.", KINDS)
         try:
             with path.open("rb") as file:
                 source = file.read() if path.suffix.lower() == ".py" else None
@@ -69,8 +69,8 @@ class Model:
             problem = function(**options)
         if not isinstance(problem, Problem):
             raise ModelError(
-                f"problem() in {self.name} returns {brief(problem)}. "
-                "It must end with `return explore(start_position)`."
+                f"problem() in {self.name} returns {brief(problem)}.",
+                "It must end with `return explore(start_position)`.",
             )
         return problem
 
@@ -114,12 +114,12 @@ def _data_function(path: Path) -> Callable[..., Problem]:
 
 def _problem_function(module: ModuleType, name: str) -> Callable[..., Any]:
     if not hasattr(module, "problem") and hasattr(module, "strategy"):
-        raise ModelError(f"{name} is a strategy, not a model. Name the model first. {KINDS}")
+        raise ModelError(f"{name} is a strategy, not a model.", f"Name the model first. {KINDS}")
     if not hasattr(module, "problem"):
-        raise ModelError(f"{name} has no function named problem. {_RECIPE}")
+        raise ModelError(f"{name} has no function named problem.", _RECIPE)
     function: Callable[..., Any] = module.problem
     if not callable(function) or inspect.ismodule(function):
-        raise ModelError(f"In {name}, problem is not a function. {_RECIPE}")
+        raise ModelError(f"In {name}, problem is not a function.", _RECIPE)
     return function
 
 
@@ -156,7 +156,7 @@ def _blaming(name: str) -> Iterator[None]:
         code = f"\n  {error.text.strip()}" if error.text else ""
         raise ModelError(f"{where}: this is not valid Python: {error.msg}.{code}") from error
     except Exception as error:
-        raise ModelError(describe_failure(name, error, remedy="")) from error
+        raise ModelError(*describe_failure(name, error, remedy="")) from error
 
 
 @contextmanager
@@ -166,6 +166,6 @@ def blaming_exit(name: str) -> Iterator[None]:
         yield
     except SystemExit as error:
         raise ModelError(
-            f"{name} stops the program: it calls exit({brief(error.code)}). Remove the call, or "
-            'move it under `if __name__ == "__main__":`.'
+            f"{name} stops the program: it calls exit({brief(error.code)}).",
+            'Remove the call, or move it under `if __name__ == "__main__":`.',
         ) from error

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from exactdp.analysis.checks import MOST_VERIFIED, Check, check_solution
+from exactdp.analysis.checks import Check, check_solution
 from exactdp.analysis.opening import Opening, first_decisions, openings
 from exactdp.analysis.phrases import approximate, either, in_a_line, place
 from exactdp.analysis.value_table import row_count, value_table_csv
@@ -51,7 +50,9 @@ def solve(model: Model, as_json: bool, average: bool, out: Path | None) -> Itera
     problem, answers = model(), Answers(format=1, parameters=model.parameters)
     is_too_long = problem.exceeds_turn_limit
     if out and (is_too_long or row_count(problem) > MOST_ROWS):
-        raise InputError(f"--out writes at most {MOST_ROWS:,} rows. Use fewer turns or positions.")
+        raise InputError(
+            f"--out writes at most {MOST_ROWS:,} rows.", "Use fewer turns or positions."
+        )
     if average:
         lines = _long_run(problem, answers)
     else:
@@ -66,11 +67,7 @@ def _total(problem: Problem, answers: Answers, out: Path | None) -> Iterator[str
     first = openings(solution)
     yield f"Value: {in_a_line(solution.value)}"
     yield from _opening_lines(problem, first)
-    is_small = row_count(problem) <= MOST_VERIFIED
-    check = check_solution("Value", solution, runs=RUNS, seed=0, bellman=is_small)
-    if not is_small:
-        note = f"No Bellman check. There are over {MOST_VERIFIED:,} values; verify() takes any."
-        check = replace(check, notes=(*check.notes, note))
+    check = check_solution("Value", solution, runs=RUNS, seed=0)
     yield "\nChecks:"
     yield from (f"  {line}" for line in _check_lines(check))
     if out:
@@ -157,5 +154,5 @@ def _bounds(problem: Problem, answers: Answers) -> Iterator[str]:
     yield f"  at least {decimal_text(bounds.low, _DIGITS + 2)}"
     yield f"  at most  {decimal_text(bounds.high, _DIGITS + 2)}"
     if bounds.reason:
-        yield bounds.reason.partition(" Ask for")[0] + " --long-run gives the exact reward a turn."
+        yield f"{bounds.cause} --long-run gives the exact reward a turn."
     answers.update(value=None, low=bounds.low, high=bounds.high, reason=bounds.reason)

@@ -61,7 +61,7 @@ def sweep(
     yield from (f"Wrote {path}" for path in (out, figure) if path)
     if failed := [point for point in points if point.error]:
         count = f"{len(failed):,} of {len(points):,} games have no value"
-        raise InputError(f"{count}. With {_setting(failed[0].parameters)}: {failed[0].error}")
+        raise InputError(f"{count}.", f"With {_setting(failed[0].parameters)}: {failed[0].error}")
 
 
 def _axis(text: str, model: Model) -> tuple[str, list[Any]]:
@@ -70,7 +70,7 @@ def _axis(text: str, model: Model) -> tuple[str, list[Any]]:
     if (parameter := known.get(flag_for(typed.lstrip("-")))) is None:
         names = ", ".join(p.name for p in known.values())
         remedy = f"Choose from {names}." if known else "Give problem() a keyword parameter."
-        raise InputError(f"{model.name} has no parameter {typed!r} to sweep over. {remedy}")
+        raise InputError(f"{model.name} has no parameter {typed!r} to sweep over.", remedy)
     if parameter.name in model.options:
         raise InputError(f"{parameter.name} is swept, so leave out {flag_for(parameter.name)}.")
     try:
@@ -83,7 +83,7 @@ def _axis(text: str, model: Model) -> tuple[str, list[Any]]:
 def _values(text: str, reader: Reader) -> list[Any]:
     parts = [part.strip() for part in text.split(";" if reader.is_list else ",")]
     if not all(parts):
-        raise InputError(f"a value is missing. {_FORMS}")
+        raise InputError("a value is missing.", _FORMS)
     texts = [each for part in parts for each in (_range(part) if ".." in part else [part])]
     return list({as_typed(value): value for value in map(reader.read, texts)}.values())
 
@@ -94,9 +94,9 @@ def _range(text: str) -> list[str]:
     first, last = map(number, ends.split("..", 1))
     step = abs(Fraction(number(size or "1"))) * (1 if first <= last else -1)
     if not step or (not size and (last - first).denominator != 1):
-        raise InputError(f"the range needs a step above 0. {_FORMS}")
+        raise InputError("the range needs a step above 0.", _FORMS)
     if (steps := (last - first) // step) >= MAX_POINTS:
-        raise InputError(f"a sweep may have {MAX_POINTS:,} points. Give fewer values.")
+        raise InputError(f"a sweep may have {MAX_POINTS:,} points.", "Give fewer values.")
     return [exact_text(first + i * step) for i in range(steps + 1)]
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import END, START
 from exactdp.model.law import Law
-from exactdp.model.play import Strategy, play
+from exactdp.model.play import play
+from exactdp.model.player import Strategy
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import Exact, printable
@@ -66,7 +67,8 @@ def distribution(problem: Problem, strategy: Strategy) -> Law[Exact]:
             if held > MAX_TOTALS:
                 raise ModelError(
                     f"The law has too many cases: more than {MAX_TOTALS:,} pairs of a position "
-                    "and a total at once. Use fewer turns, or simulate(problem, strategy, runs)."
+                    "and a total at once.",
+                    "Use fewer turns, or simulate(problem, strategy, runs).",
                 )
     totals = sorted(masses[END][0].odds.items())
     return Law.from_weights({_plain(total): mass for total, mass in totals})
@@ -82,6 +84,6 @@ def _refuse_loops(chain: Problem) -> None:
         raise error_at(
             graph,
             graph.source[graph.in_loop].item(0),
-            "play can come back here any number of times, and a distribution needs bounded play. "
+            "play can come back here any number of times, and a distribution needs bounded play.",
             "Give explore turns=, or use evaluate for the mean.",
         )

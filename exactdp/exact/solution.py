@@ -8,9 +8,11 @@ from exactdp.exact.finite.horizon import Horizon
 from exactdp.exact.values import Values
 from exactdp.model.explore import check_position, explore_from
 from exactdp.model.graph import CHOICE, START, Graph
-from exactdp.model.play import Strategy, play
+from exactdp.model.play import play
+from exactdp.model.player import Strategy
 from exactdp.model.position import Position
 from exactdp.model.problem import Problem, check_problem
+from exactdp.support.clock import peek
 from exactdp.support.errors import ModelError
 from exactdp.support.notebook import html_table, number_cells
 from exactdp.support.numbers import Value, exact_text, result, whole_number
@@ -64,7 +66,6 @@ class Solution:
         self.problem = problem
         self._values = optimal_values(problem)
         self._solved = [(self._values, 0)]  # Each with the turn in which its problem starts.
-        self._ignores_t = problem.turns is None
         self.value: Value = result(self._values.value(START, 0))
 
     def value_at(self, position: Position, t: int = 0) -> Value:
@@ -95,12 +96,12 @@ class Solution:
 
     def _locate(self, position: Position, t: int) -> tuple[Values, int, int]:
         check_position(position)
-        t = whole_number(t, "t", 0, self.problem.turns)
+        t = whole_number(peek(t) if self.problem.turns is None else t, "t", 0, self.problem.turns)
         for values, start in self._solved:
             node = values.problem.graph.find(position, t - start) if t >= start else None
             if node is not None and values.covers(node, t - start):
                 return values, node, t - start
-        start = 0 if self._ignores_t else t
+        start = 0 if self.problem.turns is None else t
         values = optimal_values(explore_from(self.problem, position, start))
         self._solved.append((values, start))
         return values, START, 0

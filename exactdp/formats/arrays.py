@@ -57,7 +57,9 @@ def from_arrays(
         _add(model, move, forbidden=math.inf if minimize else -math.inf)
     for state in range(chances.shape[-1]):
         if not model.rules.moves.get(state):
-            raise InputError(f"State {state} allows no action. Give it one with a finite reward.")
+            raise InputError(
+                f"State {state} allows no action.", "Give it one with a finite reward."
+            )
     return model.problem(
         start, turns=turns, discount=discount, minimize=minimize, max_positions=max_positions
     )
@@ -75,7 +77,7 @@ class _Array:
         elif _holds_arrays(array):
             self._data = [_Array(part, name) for part in array]
             if len({part.shape for part in self._data}) > 1:
-                raise InputError(f"The parts of the {name} differ in shape. {_SHAPES}")
+                raise InputError(f"The parts of the {name} differ in shape.", _SHAPES)
             self.shape = (len(array), *self._data[0].shape)
         else:
             # As objects, the ints in a list with floats are not rounded.
@@ -116,8 +118,9 @@ def _layout(transitions: _Array, rewards: _Array) -> str:
     if _fits("pymdptoolbox", transitions.shape, rewards.shape) and transitions.shape[0] > 1:
         raise InputError(
             f"With as many actions as states, transitions of shape {transitions.shape} fit two "
-            'layouts. Add layout="pymdptoolbox" for [action, state, next state], '
-            'or layout="quantecon" for [state, action, next state].'
+            "layouts.",
+            'Add layout="pymdptoolbox" for [action, state, next state], or layout="quantecon" for '
+            "[state, action, next state].",
         )
     return "quantecon"
 
@@ -163,6 +166,7 @@ def _add(model: Builder, move: Move, forbidden: float) -> None:
 
 def _misfit(transitions: _Array, rewards: _Array) -> InputError:
     return InputError(
-        f"Transitions of shape {transitions.shape} and rewards of shape {rewards.shape} "
-        f"do not fit the layout. {_SHAPES}"
+        f"Transitions of shape {transitions.shape} and rewards of shape {rewards.shape} do not "
+        "fit the layout.",
+        _SHAPES,
     )

@@ -73,8 +73,8 @@ def numeral(cell: str, decimal_mark: str | None) -> str:
     if either := _EITHER_WAY.fullmatch(text):
         if either[1] != decimal_mark:
             raise InputError(
-                f"{brief(cell)} is ambiguous: its {either[1]!r} may mark thousands or decimals. "
-                f"Write {text.replace(either[1], '')} for the one, or {text}0 for the other."
+                f"{brief(cell)} is ambiguous: its {either[1]!r} may mark thousands or decimals.",
+                f"Write {text.replace(either[1], '')} for the one, or {text}0 for the other.",
             )
     elif mixed := _MIXED.fullmatch(text):
         return mixed[1] + _mixed_fraction(cell, parse_number(mixed[2]), parse_number(mixed[3]))
@@ -85,5 +85,5 @@ def numeral(cell: str, decimal_mark: str | None) -> str:
 
 def _mixed_fraction(cell: str, whole: Fraction, part: Fraction) -> str:
     if part >= 1:
-        raise InputError(f"{brief(cell)} is not a number. Write a fraction without spaces.")
+        raise InputError(f"{brief(cell)} is not a number.", "Write a fraction without spaces.")
     return exact_text(whole + part)

@@ -41,7 +41,9 @@ def read_csv_model(path: Path) -> tuple[Builder, Hashable]:
 def _name(row: Row, column: str) -> str:
     name = row.filled(column)
     if "\n" in name or "\r" in name:
-        raise row.error(f'the {column} {brief(name)} runs over lines. Look for a stray quote (").')
+        raise row.error(
+            f"the {column} {brief(name)} runs over lines.", 'Look for a stray quote (").'
+        )
     return name
 
 
@@ -65,7 +67,9 @@ def _probability(row: Row) -> floats.Number:
     cell = brief(row["probability"])
     if _DAY_NUMBERS.start <= number < _DAY_NUMBERS.stop:
         raise row.error(f"the probability {cell} looks like a date's number: {cells.DATE_ADVICE}")
-    raise row.error(f"the probability {cell} is not from 0 to 1. Write it like 1/4, 0.25 or 25%.")
+    raise row.error(
+        f"the probability {cell} is not from 0 to 1.", "Write it like 1/4, 0.25 or 25%."
+    )
 
 
 def _notify_of_twins(kind: str, names: Iterable[str]) -> None:

@@ -89,23 +89,27 @@ def _header(path: Path, lines: Iterator[tuple[int, str]]) -> dict[str, str]:
             key = key.strip()
         if key not in _KEYS or header.get(key):
             expected = ", ".join(f"@{key}" for key in _KEYS)
-            raise error_at(path, number, f"{brief(line)} is not in a DRN header. Use {expected}.")
+            raise error_at(
+                path, number, f"{brief(line)} is not in a DRN header.", f"Use {expected}."
+            )
         header[key] = value.strip()
         with blaming(path, number):
             _check_header(key, header)
         if key == "model":
             return header
-    raise InputError(f"{path} has no line @model. {_CUT_OFF}")
+    raise InputError(f"{path} has no line @model.", _CUT_OFF)
 
 
 def _check_header(key: str, header: dict[str, str]) -> None:
     value = header[key]
     if key == "type" and value.upper() not in ("", "MDP", "DTMC"):
-        raise InputError(f"a model of type {brief(value)} cannot be read. Export an MDP or a DTMC.")
+        raise InputError(
+            f"a model of type {brief(value)} cannot be read.", "Export an MDP or a DTMC."
+        )
     if key == "parameters" and value:
-        raise InputError(f"the model has parameters, {brief(value)}. Give them values in Storm.")
+        raise InputError(f"the model has parameters, {brief(value)}.", "Give them values in Storm.")
     if key.startswith("nr_") and value and not re.fullmatch(_INDEX, value):
-        raise InputError(f"@{key} is {brief(value)}. Give a whole number.")
+        raise InputError(f"@{key} is {brief(value)}.", "Give a whole number.")
     if key == "model" and not (header.get("type") and header.get("nr_states")):
         raise InputError("the header must give @type and @nr_states before @model.")
 
@@ -113,7 +117,7 @@ def _check_header(key: str, header: dict[str, str]) -> None:
 def _column(path: Path, names: list[str], wanted: str | None, goal: str | None) -> int:
     if wanted is not None and wanted not in names:
         known = f"Choose from {listed(names)}." if names else "Leave the name out."
-        raise InputError(f"{path} has no reward model named {brief(wanted)}. {known}")
+        raise InputError(f"{path} has no reward model named {brief(wanted)}.", known)
     if wanted is None and len(names) > 1 and goal is None:
         notify(
             f"Of the reward models {listed(names)}, the first was read. "
@@ -141,27 +145,30 @@ class _Body:
             actions.append(_Action(number, action[1], self._reward(action[2])))
         elif state := _STATE.fullmatch(line):
             if self._index(state[1]) != len(self.states):
-                raise InputError(f"state {len(self.states)} must come next. Number them in order.")
+                raise InputError(
+                    f"state {len(self.states)} must come next.", "Number them in order."
+                )
             labels = re.findall(r'"[^"]*"|\S+', state[3])
             self.states.append(_State(number, self._reward(state[2]), "init" in labels))
         else:
             raise InputError(
-                f"cannot read {brief(line)} here. After `state 0 [reward] labels` come its "
-                "actions, `action name [reward]`, each with its outcomes, `state : probability`."
+                f"cannot read {brief(line)} here.",
+                "After `state 0 [reward] labels` come its actions, `action name [reward]`, each "
+                "with its outcomes, `state : probability`.",
             )
 
     def check_complete(self, choices: str | None) -> None:
         found = sum(len(state.actions) for state in self.states)
         if len(self.states) < self.size:
-            raise InputError(f"there are {len(self.states)} states of {self.size}. {_CUT_OFF}")
+            raise InputError(f"there are {len(self.states)} states of {self.size}.", _CUT_OFF)
         if choices and int(choices) != found:
-            raise InputError(f"there are {found} actions, but @nr_choices is {choices}. {_CUT_OFF}")
+            raise InputError(f"there are {found} actions, but @nr_choices is {choices}.", _CUT_OFF)
         if not self.has_rewards:
             notify("The file has no rewards, so every strategy is worth 0. Labels are not read.")
 
     def _index(self, text: str) -> int:
         if int(text) >= self.size:
-            raise InputError(f"state {text} is out of range. Correct it, or @nr_states.")
+            raise InputError(f"state {text} is out of range.", "Correct it, or @nr_states.")
         return int(text)
 
     def _reward(self, text: str | None) -> floats.Number:
@@ -171,14 +178,14 @@ class _Body:
         rewards = text.split(",")
         if len(rewards) != max(self.reward_models, 1):
             raise InputError(
-                f"{brief(f'[{text}]')} does not fit @reward_models. Give one number for each."
+                f"{brief(f'[{text}]')} does not fit @reward_models.", "Give one number for each."
             )
         return floats.typed(rewards[self.column].strip())
 
 
 def _add(model: Builder, path: Path, number: int, state: _State) -> None:
     if not state.actions:
-        raise error_at(path, state.line, f"state {number} has no action. {_CUT_OFF}")
+        raise error_at(path, state.line, f"state {number} has no action.", _CUT_OFF)
     # Storm's names need not differ within a state, and ours must.
     counts = Counter(action.name for action in state.actions)
     for i, action in enumerate(state.actions):

@@ -57,8 +57,8 @@ def _check_size(problem: Problem) -> None:
         if states > problem.max_positions:
             raise InputError(
                 f"DRN needs a state for each position in each turn, and {problem.turns:,} turns "
-                f"make more than {problem.max_positions:,}. "
-                "Use fewer turns, or raise max_positions."
+                f"make more than {problem.max_positions:,}.",
+                "Use fewer turns, or raise max_positions.",
             )
 
 

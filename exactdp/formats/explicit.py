@@ -70,7 +70,7 @@ class Imported:
         """The state that prints like this: at the command line, every name is text."""
         if tidy(str(name)) not in self._names:
             raise InputError(
-                f"There is no state {brief(name)}. Choose from {listed(list(self.moves))}."
+                f"There is no state {brief(name)}.", f"Choose from {listed(list(self.moves))}."
             )
         return self._names[tidy(str(name))]
 
@@ -115,7 +115,9 @@ class Builder:
                 for to, probability, reward in outcomes
             ]
         except InputError as error:
-            raise InputError(f"Action {action} in state {state}: {error}") from None
+            raise InputError(
+                f"Action {action} in state {state}: {error.cause}", error.remedy
+            ) from None
         self.add(state, action, transitions)
 
     def add_state(self, state: Hashable) -> None:

@@ -59,7 +59,7 @@ def given(number: Any, *, probability: bool = False) -> Number:
     if not isinstance(number, float | np.floating):
         return exact(number, "the probability" if probability else "the reward")
     if not math.isfinite(number):
-        raise InputError(f"{number} is not a finite number. Replace it with one.")
+        raise InputError(f"{number} is not a finite number.", "Replace it with one.")
     if number.is_integer():
         return int(number)
     single = isinstance(number, np.float32 | np.float16)

@@ -47,18 +47,19 @@ def _table(env: Any) -> Mapping[Any, Any]:
     table = getattr(env, "P", None)
     if not isinstance(table, Mapping):
         raise InputError(
-            f"{brief(env)} has no transition table `P`. Give a toy-text environment, such as "
-            'gymnasium.make("FrozenLake-v1"), or write the rules with @turn and chance.'
+            f"{brief(env)} has no transition table `P`.",
+            'Give a toy-text environment, such as gymnasium.make("FrozenLake-v1"), or write the '
+            "rules with @turn and chance.",
         )
     if getattr(env, "fickle_passenger", False):
         raise InputError(
-            "Taxi's table leaves out the fickle passenger, so its value would be wrong. "
-            "Make the environment without fickle_passenger."
+            "Taxi's table leaves out the fickle passenger, so its value would be wrong.",
+            "Make the environment without fickle_passenger.",
         )
     return table
 
 
 def _starts(env: Any) -> dict[int, Any]:
     if not hasattr(env, "initial_state_distrib"):
-        raise InputError("The environment has no `initial_state_distrib`. Give start=STATE.")
+        raise InputError("The environment has no `initial_state_distrib`.", "Give start=STATE.")
     return {state: p for state, p in enumerate(env.initial_state_distrib) if p}

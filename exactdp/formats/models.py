@@ -32,7 +32,7 @@ def read_model(
     path = Path(path)
     first: Hashable
     if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"Cannot read {path} as a model. Save it as a .csv or a .drn file.")
+        raise InputError(f"Cannot read {path} as a model.", "Save it as a .csv or a .drn file.")
     if path.suffix.lower() == ".drn":
         drn = read_drn(path, rewards)
         model, first = drn.model, _only_start(path, drn) if start is None else None
@@ -40,7 +40,9 @@ def read_model(
             _notify_of_export(drn.goal, overruled=turns is not None or discount != 1)
         minimize = minimize or drn.goal == "minimise"
     elif rewards is not None:
-        raise InputError("Only a .drn file has reward models to choose from. Leave `rewards` out.")
+        raise InputError(
+            "Only a .drn file has reward models to choose from.", "Leave `rewards` out."
+        )
     else:
         model, first = read_csv_model(path)
     return model.problem(
@@ -55,7 +57,7 @@ def read_model(
 def _only_start(path: Path, drn: Drn) -> int:
     if len(drn.starts) != 1:
         which = f"the states {listed(drn.starts)} are" if drn.starts else "no state is"
-        raise InputError(f"In {path}, {which} marked `init`. Name one with the option `start`.")
+        raise InputError(f"In {path}, {which} marked `init`.", "Name one with the option `start`.")
     return drn.starts[0]
 
 

@@ -61,7 +61,7 @@ class Row:
             return self[column]
         cut_off = self is self.table.rows[-1] and not any(self.texts[self.table.columns[column] :])
         hint = ", or save the file again if it was cut off" if cut_off else ""
-        raise self.error(f"the {column} is empty. Fill it in or remove the row{hint}.")
+        raise self.error(f"the {column} is empty.", f"Fill it in or remove the row{hint}.")
 
     def numeral(self, column: str) -> str:
         """The number as it was typed, but with a decimal point and no marks between thousands."""
@@ -81,8 +81,8 @@ class Row:
         sign = -1 if numeral.startswith("-") else 1
         return sign * math.inf if numeral.lstrip("+-") in _INFINITIES else self.number(column)
 
-    def error(self, message: str) -> InputError:
-        return error_at(self.table.path, self.line, message)
+    def error(self, cause: str, remedy: str = "") -> InputError:
+        return error_at(self.table.path, self.line, cause, remedy)
 
     def blaming(self, column: str) -> AbstractContextManager[None]:
         """Give the errors raised inside this file, line and column."""
@@ -99,7 +99,9 @@ def read_table(
         table, header, line = _find_header(path, lines, required, [*required, *optional])
         table.rows.extend(_rows(table, lines, line, width=len(header)))
     if not table.rows:
-        raise error_at(path, line, "no rows follow the header. Add them, or save the file again.")
+        raise error_at(
+            path, line, "no rows follow the header.", "Add them, or save the file again."
+        )
     return table
 
 
@@ -149,16 +151,16 @@ def _find_header(
             i for i, text in enumerate(header) if text == name or _respells(text, name, wanted)
         ]
         if len(found) > 1:
-            raise error_at(path, line, f"two columns are named {name}. Rename or remove one.")
+            raise error_at(path, line, f"two columns are named {name}.", "Rename or remove one.")
         if found:
             columns[name] = found[0]
     if missing := [name for name in required if name not in columns]:
         raise error_at(
             path,
             line,
-            f"no column is named {' or '.join(missing)} in {brief(lines[line - 1].strip())}. "
-            f"The header must name the columns {', '.join(required)}, "
-            "with commas, semicolons or tabs between them.",
+            f"no column is named {' or '.join(missing)} in {brief(lines[line - 1].strip())}.",
+            f"The header must name the columns {', '.join(required)}, with commas, semicolons or "
+            "tabs between them.",
         )
     others = [text for i, text in enumerate(header) if text and i not in columns.values()]
     return Spreadsheet(path, separator, columns, others), header, line
@@ -177,12 +179,12 @@ def _rows(table: Spreadsheet, lines: list[str], header_line: int, width: int) ->
         row = Row(table, line, _texts(record))
         line = header_line + reader.line_num + 1
         if record and line > len(lines) + 1:
-            raise row.error('a quote (") is never closed. Close it, or save the file again.')
+            raise row.error('a quote (") is never closed.', "Close it, or save the file again.")
         if len(row.texts) > width:
             hint = ' Put quotes around a cell with a comma: "0,5".' * (table.separator == ",")
             raise row.error(
-                f"the row has {len(row.texts)} cells, but the header has {width}. "
-                f"Name each column or remove the extra cells.{hint}"
+                f"the row has {len(row.texts)} cells, but the header has {width}.",
+                f"Name each column or remove the extra cells.{hint}",
             )
         if row.texts:
             yield row

@@ -19,22 +19,22 @@ def read_lines(path: Path) -> list[str]:
     """The lines, with their ends, of a file in UTF-8, UTF-16 or Windows-1252."""
     text = _decode(_read_bytes(path), path).lstrip("\ufeff")
     if not text.strip():
-        raise InputError(f"{path} is empty. Save or export it again.")
+        raise InputError(f"{path} is empty.", "Save or export it again.")
     lines = io.StringIO(text, newline="").readlines()
     for number, line in enumerate(lines, 1):
         if found := _CONTROL.search(line):
             raise error_at(
                 path,
                 number,
-                f"the control character {found[0]!r} is not text. "
+                f"the control character {found[0]!r} is not text.",
                 "Remove it, or save the file again as plain text in UTF-8.",
             )
     return lines
 
 
-def error_at(path: Path, line: int, message: str) -> InputError:
+def error_at(path: Path, line: int, cause: str, remedy: str = "") -> InputError:
     """An error that points into a file."""
-    return InputError(f"{path}, line {line}: {message}")
+    return InputError(cause, remedy).but(file=path, line=line)
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def blaming(path: Path, line: int, subject: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise error_at(path, line, f"{subject}{error}") from None
+        raise error_at(path, line, subject + error.cause, error.remedy) from None
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -56,11 +56,11 @@ def _read_bytes(path: Path) -> bytes:
         raise cannot_read(path, error) from None
     if len(data) > MAX_BYTES:
         raise InputError(
-            f"{path} is larger than {MAX_BYTES // 2**20} MB, the limit for a data file. "
-            "Check that it is the right file."
+            f"{path} is larger than {MAX_BYTES // 2**20} MB, the limit for a data file.",
+            "Check that it is the right file.",
         )
     if data.startswith(_WORKBOOKS):
-        raise InputError(f"{path} is a workbook or an archive, not text. Save it as CSV.")
+        raise InputError(f"{path} is a workbook or an archive, not text.", "Save it as CSV.")
     return bytes(data)
 
 
@@ -71,8 +71,8 @@ def _decode(data: bytes, path: Path) -> str:
         except UnicodeDecodeError:
             continue
     raise InputError(
-        f"{path} is cut off, or is not text in UTF-8, UTF-16 or Windows-1252. "
-        "Save it again in UTF-8."
+        f"{path} is cut off, or is not text in UTF-8, UTF-16 or Windows-1252.",
+        "Save it again in UTF-8.",
     )
 
 

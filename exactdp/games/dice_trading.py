@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from exactdp.model.explore import explore
-from exactdp.model.law import highest_of
+from exactdp.model.laws import highest_of
 from exactdp.model.position import phase, turn
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Step, chance, choose
@@ -70,7 +70,7 @@ def problem(
     )
     if whole_number(turns, "turns", 0) > _MOST_TURNS:
         raise InputError(
-            f"Points have no limit, so this game is solved for at most {_MOST_TURNS:,} turns. "
-            "For longer games, see question 2(e) of `exactdp report dice-trading`."
+            f"Points have no limit, so this game is solved for at most {_MOST_TURNS:,} turns.",
+            "For longer games, see question 2(e) of `exactdp report dice-trading`.",
         )
     return explore(game.shop(points=0, dice=1), turns=turns)

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from typing import Annotated, Literal, TypeAlias, get_args
 
 from exactdp.model.explore import POSITION_LIMIT, explore
-from exactdp.model.law import sum_of
+from exactdp.model.laws import sum_of
 from exactdp.model.position import phase, turn
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Step, chance, choose

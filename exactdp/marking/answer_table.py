@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from exactdp.analysis.decisions import Fields
 from exactdp.analysis.value_table import column
 from exactdp.formats.cells import folded
 from exactdp.formats.notices import listed
 from exactdp.formats.tables import Row, read_table
 from exactdp.marking.ranges import Bounds, read_range
 from exactdp.marking.spellings import Spellings
+from exactdp.model.fields import Fields
 from exactdp.model.graph import CHOICE, START, Graph
 from exactdp.support.errors import InputError
 from exactdp.support.numbers import brief
@@ -27,7 +27,7 @@ class RuleIndex:
 
     def __init__(self, graph: Graph, nodes: list[int], fields: Fields) -> None:
         self.graph, self.nodes, self.values = graph, nodes, fields.values
-        rule = graph.keys[nodes[0]][0]
+        rule = graph.rule(nodes[0])
         self.name, self.is_turn, self.fields = rule.name, rule.is_turn, fields.names[rule.function]
         self.decides = bool(graph.is_decision[nodes].any())
 
@@ -35,7 +35,7 @@ class RuleIndex:
     def nodes_at(self) -> dict[tuple[Hashable, ...], list[int]]:
         found = defaultdict(list)
         for node in self.nodes:
-            found[self.values(self.graph.keys[node])].append(node)
+            found[self.values(self.graph.position(node))].append(node)
         return dict(found)
 
     @cached_property
@@ -52,7 +52,7 @@ def index_rules(graph: Graph) -> dict[Any, RuleIndex]:
     """By the rule's function, in the order of play."""
     fields, nodes = Fields(graph), defaultdict(list)
     for node in range(START, len(graph)):
-        nodes[graph.keys[node][0].function].append(node)
+        nodes[graph.rule(node).function].append(node)
     return {function: RuleIndex(graph, its, fields) for function, its in nodes.items()}
 
 
@@ -75,8 +75,9 @@ class AnswerTable:
         header = self.table.columns
         if "action" not in header and "value" not in header:
             raise InputError(
-                "no column is named action or value. The header needs one of these, and may "
-                f"name t, rule and the fields {listed([*map(column, self.fields)])}."
+                "no column is named action or value.",
+                "The header needs one of these, and may name t, rule and the fields "
+                f"{listed([*map(column, self.fields)])}.",
             )
         # A field such as `t` has the column `at.t`, but a table that lacks that means `t`.
         free = {"t", "value" if "action" in header else ""}
@@ -102,7 +103,7 @@ class AnswerTable:
         if named := named or [rule for rule in rules if folded(rule.name) == folded(row["rule"])]:
             return named
         names = ", ".join(rule.name for rule in rules)
-        raise row.error(f"there is no rule {brief(row['rule'])}. Choose from {names}.")
+        raise row.error(f"there is no rule {brief(row['rule'])}.", f"Choose from {names}.")
 
     def fit(self, row: Row, rule: RuleIndex) -> tuple[int, int]:
         """Highest for the rule whose fields are just those that the row fills in."""

@@ -38,14 +38,16 @@ def mark(
     names = [os.fspath(f) for f in ([files] if isinstance(files, str | os.PathLike) else files)]
     if missing := [name for name in names if not os.path.isfile(name)]:
         raise InputError(
-            f"There is no file {missing[0]}. Check the name, or list a folder's files."
+            f"There is no file {missing[0]}.", "Check the name, or list a folder's files."
         )
     if not 0 < time_limit <= _LONGEST_LIMIT:
         raise InputError(f"The time limit must be above 0 and at most {_LONGEST_LIMIT:,} seconds.")
     if not 0 <= tolerance < 1:
         raise InputError("The tolerance must be at least 0 and below 1.")
     if not callable(model) and not isinstance(executor, ThreadPoolExecutor | None):
-        raise InputError("A problem cannot go to another process. Pass the function that makes it.")
+        raise InputError(
+            "A problem cannot go to another process.", "Pass the function that makes it."
+        )
     make = partial(Marker, model, float(time_limit), Fraction(tolerance))
     task = make().mark if executor is None else partial(_mark_on_worker, make, os.urandom(16))
     marks = run_each(task, [Path(name).absolute() for name in names], executor, "Marking", "files")

@@ -17,10 +17,11 @@ from exactdp.marking.submission import Submission, running
 from exactdp.marking.table_strategy import TableStrategy
 from exactdp.marking.value_check import check_values
 from exactdp.marking.verdicts import Mark, SubmissionError, Verdict
-from exactdp.model.play import Play, play
+from exactdp.model.play import Play, follow
 from exactdp.model.position import Position
 from exactdp.model.problem import Problem
-from exactdp.support.errors import InputError, ModelError
+from exactdp.support.clock import UNKNOWN, note, peek
+from exactdp.support.errors import InputError, MisuseError, ModelError
 from exactdp.support.numbers import brief
 
 _NAMED_MISTAKES = 3
@@ -45,7 +46,7 @@ class Marker:
         except SubmissionError as error:
             return _failed(error.verdict, str(error))
         except ModelError as error:
-            return _failed("no value", str(error).partition("\nA way there")[0])
+            return _failed("no value", str(error.but(route=())))
         except InputError as error:
             return _failed("unreadable", _cause(error, path))
 
@@ -68,7 +69,7 @@ class Marker:
 
     def _mark_table(self, path: Path) -> Mark:
         if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
-            raise InputError("it is neither a Python file nor a table. Save it as .py or .csv.")
+            raise InputError("it is neither a Python file nor a table.", "Save it as .py or .csv.")
         sheet = AnswerTable(path, self.rules)
         if not sheet.has("action"):
             return self._with_values(Mark("", "right values"), sheet)
@@ -87,11 +88,12 @@ class Marker:
     def _play(self, player: Submission | TableStrategy) -> Play:
         watched = _Watched(player)
         try:
-            return play(self.problem, watched.strategy)
+            return follow(self.problem, watched.strategy)
         except ModelError as error:
             cause = error.__cause__
             if isinstance(cause, ModelError):  # The probabilities are at fault.
-                cause = SubmissionError("illegal move", str(cause).partition(" Add the")[0])
+                remedy = f" {cause.remedy}" if isinstance(cause, MisuseError) else ""
+                cause = SubmissionError("illegal move", cause.cause + remedy)
             if not isinstance(cause, SubmissionError):
                 raise cause or error from None
             where = place(self.problem, *watched.last)
@@ -101,8 +103,8 @@ class Marker:
         value = solve(played.chain).value
         regret = gap(self.solution.value, value)
         if not regret:
-            return Mark("", "optimal", value, regret)
-        return Mark("", "suboptimal", value, regret, tuple(self._explain(played)))
+            return Mark("", "optimal", value, regret, played.doubts)
+        return Mark("", "suboptimal", value, regret, (*played.doubts, *self._explain(played)))
 
     def _explain(self, played: Play) -> list[str]:
         try:
@@ -142,15 +144,18 @@ class _Watched:
     last: tuple[int, Position]
 
     def __init__(self, player: Submission | TableStrategy) -> None:
-        self.player, self._ignores_t = player, player._ignores_t
+        self.player = player
 
     def strategy(self, t: int, position: Position) -> Any:
-        self.last = t, position
-        return self.player.strategy(t, position)
+        self.last = peek(t), position
+        note(t, 0 if self.player._ignores_t else UNKNOWN)
+        return self.player.strategy(*self.last)
 
 
 def _cause(error: InputError, path: Path) -> str:
-    return str(error).removeprefix(f"{path}, ").replace(str(path), "the file")
+    return f"line {error.line}: " * bool(error.line) + str(error.but(file=None)).replace(
+        str(path), "the file"
+    )
 
 
 def _failed(verdict: Verdict, cause: str) -> Mark:

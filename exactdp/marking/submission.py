@@ -23,7 +23,7 @@ from typing import Any
 
 from exactdp.marking.verdicts import SubmissionError, illegal
 from exactdp.model.graph import Graph
-from exactdp.model.position import Position, position_of
+from exactdp.model.position import Position, position_of, rule_of
 from exactdp.model.rule import Rule
 
 _HOST = Path(__file__).with_name("submission_host.py")
@@ -125,7 +125,8 @@ class Submission:
         self._rules.clear()
 
     def _question(self, t: int, node: int) -> bytes:
-        (rule, *arguments), kind = self.graph.keys[node], type(self.graph.position(node))
+        position = self.graph.position(node)
+        rule, arguments, kind = rule_of(position), list(position), type(position)
         make = partial(position_of, kind=kind) if self._needs_positions else None
         described = None if rule in self._rules else rule if make else (rule.name, rule.fields)
         number = self._rules.setdefault(rule, len(self._rules))

@@ -56,7 +56,7 @@ class Position:
         self.__dict__.update({"rule": rule} | fields, _call=(rule, *fields.items()))
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("self", "_key") and Position.may_ask:
+        if name in ("self", "_key_") and Position.may_ask:
             raise PositionNeededError
         raise AttributeError(name if name[0] == "_" else f"{self!r} has no field {name!r}")
 

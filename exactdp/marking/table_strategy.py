@@ -9,7 +9,7 @@ from typing import NamedTuple
 from exactdp.formats.tables import Row
 from exactdp.marking.answer_table import TURN, AnswerTable, Condition, RuleIndex
 from exactdp.marking.verdicts import SubmissionError, illegal
-from exactdp.model.position import Position
+from exactdp.model.position import Position, rule_of
 from exactdp.support.numbers import brief
 
 _BETWEEN_ACTIONS = re.compile(r"\s*\|\s*|\s+or\s+", re.IGNORECASE)
@@ -43,7 +43,7 @@ class TableStrategy:
                 rows[tuple(condition.equal.values())].append(_Entry(row, condition, named[rule]))
 
     def strategy(self, t: int, position: Position) -> dict[Hashable, Fraction]:
-        rule = self.sheet.rules[position._key[0].function]
+        rule = self.sheet.rules[rule_of(position).function]
         node = rule.graph.find(position, t)
         assert node is not None
         entries, allowed = self._matching(rule, t, position), rule.graph.labels[node]
@@ -55,7 +55,7 @@ class TableStrategy:
         return self._mixture(rule, entries)
 
     def _matching(self, rule: RuleIndex, t: int, position: Position) -> list[_Entry]:
-        here = {TURN: t, **dict(zip(rule.fields, rule.values(position._key), strict=True))}
+        here = {TURN: t, **dict(zip(rule.fields, rule.values(position), strict=True))}
         entries = [
             entry
             for names, rows in self._entries[rule].items()

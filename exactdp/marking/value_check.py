@@ -70,7 +70,7 @@ def _entry(sheet: AnswerTable, solution: Solution, row: Row) -> _Entry | None:
         raise row.error(f"a value needs one {missing[0]}.{sheet.column_hint(rule)}")
     t = condition.equal.get(TURN)
     if t is None and problem.turns is not None and not problem.graph.is_graded:
-        raise row.error("values depend on the turn. Give each row one t, counted from 0.")
+        raise row.error("values depend on the turn.", "Give each row one t, counted from 0.")
     fields = {name: condition.equal[name] for name in rule.fields}
     if (found := _reached(problem, rule, tuple(fields.values()), t)) is None:
         return None

@@ -30,7 +30,7 @@ class Builder:
 
     def __init__(self, start: Position, turns: int | None, max_positions: int) -> None:
         self.turns, self.size = turns, Size(max_positions)
-        self.keys: list[Key] = [(), start._key]
+        self.keys: list[Key] = [(), start._key_]
         # Each pair holds phases, then turns: the numbers found, and the nodes waiting to be run.
         self.numbers: tuple[dict[Key, int], dict[Key, int]] = {}, {}
         self.waiting: tuple[deque[int], deque[int]] = deque(), deque()
@@ -87,7 +87,7 @@ class Builder:
                 self._link(branches)
             except Exception as error:
                 failure = diagnosis.failed_rule(error, self.time_is_up)
-                raise diagnosis.error_at(self.graph(), len(self.order) - 1, failure) from error
+                raise diagnosis.error_at(self.graph(), len(self.order) - 1, *failure) from error
             if kind == CHOICE:  # Keyed by rule too, or one rule's True could become another's 1.
                 labels = shared_labels.setdefault((key[0], labels), labels)
             self.kind.append(kind)
@@ -103,7 +103,7 @@ class Builder:
         numbers, keys, target, rewards = self.numbers, self.keys, self.target, self.rewards
         for branch in branches:
             if isinstance(branch, Branch):
-                key, reward = branch._key, branch._reward
+                key, reward = branch._key_, branch._reward_
                 number = numbers[key[0].is_turn]
                 try:
                     node = number.get(key)

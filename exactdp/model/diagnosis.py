@@ -35,53 +35,54 @@ _HINTS = {
     r"^TypeError: explore\(\)": "Name the options: explore(start, turns=..., discount=...).",
     "^TypeError: unhashable": "Use a tuple instead of a list, and a frozenset instead of a set.",
     "^TypeError: .*'Law'": "A law is no number: draw from it with chance, or use law.map.",
-    r"^TypeError: .*\bPosition\b": "A position is no number or tuple: read its fields by name.",
+    r"^TypeError: .*\bPosition\b": "A position is no number: read its fields by name.",
 }
-_NOT_BRANCHES: list[tuple[Any, str]] = [
-    (NoneType, "the rule, or one of its branches, gives None. Is a `return` missing?"),
+_NOT_BRANCHES: list[tuple[Any, str, str]] = [
+    (NoneType, "the rule, or one of its branches, gives None.", "Is a `return` missing?"),
     (
         Fork,
-        "a branch is itself a choose(...) or chance(...). Move that to a rule of its own, so "
-        "that it has a name. If it is in one already, that function lacks its @turn or @phase.",
+        "a branch is itself a choose(...) or chance(...).",
+        "Move that to a rule of its own, so that it has a name. If it is in one already, that "
+        "function lacks its @turn or @phase.",
     ),
-    (Generator | Coroutine, "the rule gives a generator. Use `return`, not `yield` or `async`."),
-    (Law, "a branch is a law. To draw from it, write chance(law, lambda outcome: ...)."),
-    (Mapping, "a branch is the dict {}. To let the player pick, put it in choose(...)."),
-    (tuple | list, "{} is no branch. Write `reward + position`, or use choose or chance."),
-    (Callable, "{} is a function. Call it, to name a position."),
+    (Generator | Coroutine, "the rule gives a generator.", "Use `return`, not `yield` or `async`."),
+    (Law, "a branch is a law.", "To draw from it, write chance(law, lambda outcome: ...)."),
+    (Mapping, "a branch is the dict {}.", "To let the player pick, put it in choose(...)."),
+    (tuple | list, "{} is no branch.", "Write `reward + position`, or use choose or chance."),
+    (Callable, "{} is a function.", "Call it, to name a position."),
 ]
 
 
-def error_at(graph: Graph, node: int, message: str) -> ModelError:
+def error_at(graph: Graph, node: int, cause: str, remedy: str) -> ModelError:
     """The form of every error about a position."""
-    route = "" if node == START else "\n" + graph.route(node)
-    return ModelError(f"At {graph.position(node)!r}: {message}{route}")
+    return ModelError(cause, remedy).but(position=graph.position(node), route=graph.route(node))
 
 
-def describe_failure(culprit: str, error: Exception, remedy: str = _MEND) -> str:
-    """An exception from the user's code in a sentence, with the line that raised it."""
+def describe_failure(culprit: str, error: Exception, remedy: str = _MEND) -> tuple[str, str]:
+    """The cause and the remedy of an exception from the user's code, with the line that raised."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if not f.filename.startswith((_PACKAGE, "<string>"))]
     lines = [f.lineno for f in own if f.filename == own[0].filename]
     line = f" ({Path(own[0].filename).name}, line {lines[-1]})" if own else ""
     if isinstance(error, InputError):
-        return f"{error}{line}"
+        return (error.fault, error.remedy + line) if error.remedy else (error.fault + line, "")
     if isinstance(error, RecursionError):
-        return f"{culprit} calls itself without end{line}. Does a function lack @turn or @phase?"
+        return f"{culprit} calls itself without end{line}.", "Does a function lack @turn or @phase?"
     try:
         raised = f"{type(error).__name__}: {error}".rstrip(":. ")
     except ValueError:  # It holds an integer that is too long to print.
         raised = type(error).__name__
     remedy = next((hint for sign, hint in _HINTS.items() if re.search(sign, raised)), remedy)
-    return f"{culprit} raised {raised}{line}. {remedy}".rstrip()
+    return f"{culprit} raised {raised}{line}.", remedy
 
 
-def failed_rule(error: Exception, time_is_up: bool) -> str:
+def failed_rule(error: Exception, time_is_up: bool) -> tuple[str, str]:
     why_run = (
         " No turn is left here, but the rule still runs, to see whether it is an ending. "
         "Let it return a number to pay that, or any position to pay `final`."
     )
-    return describe_failure("the rule", error) + why_run * time_is_up
+    cause, remedy = describe_failure("the rule", error)
+    return cause, remedy + why_run * time_is_up
 
 
 def payoff(branch: object) -> Exact:
@@ -89,16 +90,16 @@ def payoff(branch: object) -> Exact:
     try:
         return exact(branch, "the payoff")
     except MisuseError:
-        for kind, remedy in _NOT_BRANCHES:
+        for kind, cause, remedy in _NOT_BRANCHES:
             if isinstance(branch, kind):
-                raise MisuseError(remedy.format(brief(branch))) from None
+                raise MisuseError(cause.format(brief(branch)), remedy) from None
         raise
 
 
 def end_value(value: object) -> Exact:
     """What `final` returns must be an exact number."""
     if isinstance(value, Branch):
-        raise MisuseError(f"`final` gives {value!r}, which is no number.{field_hint(value)}")
+        raise MisuseError(f"`final` gives {value!r}, which is no number.", field_hint(value))
     return exact(value, "the end value")
 
 
@@ -112,8 +113,8 @@ def unhashable(key: Key) -> MisuseError:
 
     names = [name for name, x in zip(key[0].fields, key[1:], strict=True) if not is_hashable(x)]
     return MisuseError(
-        f"in {position_of(key)!r}, {' and '.join(names) or 'an argument'} is not hashable. "
-        "Use a tuple instead of a list or dict, and a frozenset instead of a set."
+        f"in {position_of(key)!r}, {' and '.join(names) or 'an argument'} is not hashable.",
+        "Use a tuple instead of a list or dict, and a frozenset instead of a set.",
     )
 
 
@@ -128,8 +129,9 @@ def check_phase_loops(graph: Graph) -> None:
         raise error_at(
             graph,
             looping.item(0),
-            f"play can loop through {names}{', ...' if len(members) > 4 else ''} without passing "
-            "a @turn. Mark one rule in the loop with @turn instead of @phase.",
+            f"play can loop through {names}{(', ...' if len(members) > 4 else '')} without "
+            "passing a @turn.",
+            "Mark one rule in the loop with @turn instead of @phase.",
         )
 
 
@@ -138,9 +140,10 @@ def too_large(graph: Graph, node: int, excess: str, turns: int | None) -> ModelE
     return error_at(
         graph,
         node,
-        f"the model has {excess}, and may never stop growing.{_growth_hint(graph)} Bound it in the "
-        f"rules, or {fewer}. If the model really is this large, raise the limit: max_positions= "
-        "in explore, or --max-positions.",
+        f"the model has {excess}, and may never stop growing.{_growth_hint(graph)} Bound it in "
+        f"the rules, or {fewer}.",
+        "If the model really is this large, raise the limit: max_positions= in explore, or "
+        "--max-positions.",
     )
 
 

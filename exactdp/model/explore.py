@@ -44,7 +44,7 @@ def explore(
     if turns is not None:
         turns = whole_number(turns, "turns", 0)
         if turns > MAX_HORIZON:
-            raise ModelError("turns may be at most 10**100. For more, use long_run.")
+            raise ModelError("turns may be at most 10**100.", "For more, use long_run.")
     if final is not None and not callable(final):
         raise MisuseError(f"final must be a function of the position, not {brief(final)}.")
     if final is not None and turns is None:
@@ -61,24 +61,25 @@ def explore(
 def explore_from(problem: Problem, position: Position, t: int) -> Problem:
     """The rest of `problem` for a player who is put at `position` in turn `t`."""
     turns = None if problem.turns is None else problem.turns - t
-    if turns == 0 and not position._key[0].is_turn:
-        raise ModelError(f"{position!r} is a phase, and play has stopped by turn {t}. Lower t.")
+    if turns == 0 and not position._key_[0].is_turn:
+        raise ModelError(f"{position!r} is a phase, and play has stopped by turn {t}.", "Lower t.")
     question = turns, problem.final, problem.discount, problem.minimize, problem.max_positions
     return _compile(position, *question, within_turn=True)
 
 
 def check_position(position: object) -> None:
     if type(position) is Paid:
-        raise MisuseError(f"Expected a position, not {position!r}. Pay that reward in a @phase.")
+        raise MisuseError(f"Expected a position, not {position!r}.", "Pay that reward in a @phase.")
     if not isinstance(position, Position):
         raise MisuseError(
-            f"Expected a position, not {_sketch(position)}. A position is made by calling a "
-            "function that is marked @turn or @phase: is the decorator or the call missing?"
+            f"Expected a position, not {_sketch(position)}.",
+            "A position is made by calling a function that is marked @turn or @phase: is the "
+            "decorator or the call missing?",
         )
     try:
-        hash(position._key)
+        hash(position._key_)
     except TypeError:
-        raise diagnosis.unhashable(position._key) from None
+        raise diagnosis.unhashable(position._key_) from None
 
 
 def _sketch(thing: object) -> str:
@@ -117,13 +118,13 @@ def _fill_end_values(problem: Problem, turns: int) -> None:
             problem.end_values[node] = diagnosis.end_value(problem.final(graph.position(node)))
         except Exception as error:
             failure = diagnosis.describe_failure("`final`", error)
-            raise diagnosis.error_at(graph, node, failure) from error
+            raise diagnosis.error_at(graph, node, *failure) from error
 
 
 @contextmanager
 def _watching_for_side_effects(start: Position) -> Iterator[None]:
     """Rules written like a simulation run without an error, and give a wrong value."""
-    attributes = getattr(start._key[0].owner, "__dict__", {})
+    attributes = getattr(start._key_[0].owner, "__dict__", {})
     before, lots = dict(attributes), random.getstate()
     yield
     # In a pool of threads, the draw may well be another thread's.

@@ -9,7 +9,8 @@ from itertools import chain
 import numpy as np
 
 from exactdp.model.arrays import Indices, Mask, strong_components
-from exactdp.model.position import Key, Position, position_of
+from exactdp.model.position import BeforeFirstTurn, Key, Position, WithinTurn, position_of
+from exactdp.model.rule import Rule
 from exactdp.support.numbers import Exact, brief
 
 END = 0  # The game is over. A bare number is an edge to this node, which has no edges.
@@ -23,12 +24,6 @@ ENDING = 3  # The rule returned a number: one edge, to END.
 UNPLAYED = 4  # No edges: END, and turns that are first entered when no turn is left.
 
 _ROUTE_ENDS = 4
-
-
-class Revisited(Position):
-    """A phase of the opening, met again within a turn, where its future is a turn shorter."""
-
-    __slots__ = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,20 +144,44 @@ class Graph:
     def _later_nodes(self) -> dict[Key, int]:
         return dict(zip(self.keys[self.opening :], range(self.opening, len(self)), strict=True))
 
+    @cached_property
+    def revisited(self) -> frozenset[Key]:
+        """The phases that have two nodes."""
+        opening = self._opening_nodes
+        return frozenset(key for key in self.keys[self.opening :] if opening and key in opening)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """In the order of play. A method has one for each `self`."""
+        return list(dict.fromkeys(key[0] for key in self.keys[START:]))
+
+    @cached_property
+    def rule_numbers(self) -> Indices:
+        """For each node, its rule's place in `rules`; -1 for END."""
+        place = {rule: i for i, rule in enumerate(self.rules)}
+        return np.array([-1, *(place[key[0]] for key in self.keys[START:])])
+
+    def rule(self, node: int) -> Rule:
+        rule: Rule = self.keys[node][0]
+        return rule
+
     def position(self, node: int) -> Position:
         key = self.keys[node]
-        twice = START < self.opening <= node and key in self._opening_nodes
-        return position_of(key, Revisited if twice else Position)
+        if self.opening > START and key in self.revisited:
+            return position_of(key, BeforeFirstTurn if node < self.opening else WithinTurn)
+        return position_of(key)
 
     def find(self, position: Position, t: int = 0) -> int | None:
         """The node of a position in turn `t`, if the graph has one."""
         # A game of phases alone is all opening, and has no clock.
-        may_open = (t == 0 and type(position) is not Revisited) or self.opening == len(self)
-        node = self._opening_nodes.get(position._key) if may_open else None
-        return node or self._later_nodes.get(position._key)
+        may_open = (t == 0 and type(position) is not WithinTurn) or self.opening == len(self)
+        node = self._opening_nodes.get(position._key_) if may_open else None
+        return node or self._later_nodes.get(position._key_)
 
-    def route(self, node: int) -> str:
-        """A way from the start to `node`, as indented lines for an error message."""
+    def route(self, node: int) -> tuple[str, ...]:
+        """A way from the start to `node`, step by step, for an error message."""
+        if node == START:
+            return ()
         # The first edge into a node is the one that found it, so it comes from an earlier node.
         found_by = np.full(len(self), len(self.target))
         np.minimum.at(found_by, self.target, np.arange(len(self.target)))
@@ -177,7 +196,7 @@ class Graph:
         lines = [repr(self.position(START)), *map(self._describe, edges)]
         if skipped > 1:
             lines.insert(1 + _ROUTE_ENDS, f"... {skipped:,} more steps ...")
-        return "A way there from the start:\n" + "\n".join(f"  {line}" for line in lines)
+        return tuple(lines)
 
     def _describe(self, edge: int) -> str:
         node = self.source.item(edge)

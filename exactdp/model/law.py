@@ -1,22 +1,20 @@
-"""Exact probability laws, and the usual ones for dice, coins and cards."""
+"""Exact probability laws."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from itertools import accumulate, islice
+from functools import cached_property
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.notebook import html_table, number_cells
-from exactdp.support.numbers import Exact, brief, exact, exact_text, printable, whole_number
+from exactdp.support.numbers import brief, exact, exact_text, printable
 
 T = TypeVar("T", bound=Hashable)
 U = TypeVar("U", bound=Hashable)
 
-MAX_OUTCOMES = 3_000_000
-MAX_BITS = 200_000_000  # In all the probabilities of one law.
 _FROM_FLOATS = "Fraction(1 / 6) keeps a float's rounding: write Fraction(1, 6)."
 _SCALE = (
     "Add the missing outcomes, look for one that is listed twice, "
@@ -116,15 +114,15 @@ def odds_of(law: Mapping[T, Any]) -> tuple[tuple[T, ...], tuple[int, ...]]:
     if sum(odds) != denominator:
         total = Fraction(sum(odds), denominator)
         remedy = _FROM_FLOATS if abs(total - 1) < 1e-12 and denominator % 2**50 == 0 else _SCALE
-        raise ModelError(f"the probabilities sum to {exact_text(total)}, not 1. {remedy}")
+        raise ModelError(f"the probabilities sum to {exact_text(total)}, not 1.", remedy)
     return outcomes, odds
 
 
 def _whole_weights(law: Mapping[T, Any], what: str) -> tuple[tuple[T, ...], tuple[int, ...], int]:
     if type(law) is not dict and not isinstance(law, Mapping):
         raise MisuseError(
-            f"a law maps each outcome to its {what}, and {brief(law)} is no mapping. "
-            "Use a dict, or uniform(outcomes) where all are equally likely."
+            f"a law maps each outcome to its {what}, and {brief(law)} is no mapping.",
+            "Use a dict, or uniform(outcomes) where all are equally likely.",
         )
     name = "the " + what
     ratios = [exact(weight, name).as_integer_ratio() for weight in law.values()]
@@ -135,75 +133,7 @@ def _whole_weights(law: Mapping[T, Any], what: str) -> tuple[tuple[T, ...], tupl
     for outcome, weight in law.items():
         if weight < 0:
             raise ModelError(
-                f"the {what} of {brief(outcome)} is negative: {exact_text(exact(weight))}. "
-                "Make it 0 or more."
+                f"the {what} of {brief(outcome)} is negative: {exact_text(exact(weight))}.",
+                "Make it 0 or more.",
             )
     return tuple(x for x in law if law[x]), tuple(filter(None, odds)), denominator
-
-
-def uniform(outcomes: Iterable[T]) -> Law[T]:
-    """Each item is equally likely; one that is listed twice is twice as likely."""
-    if not isinstance(outcomes, Iterable):
-        raise MisuseError(f"uniform needs a list or range of outcomes, not {brief(outcomes)}.")
-    items, counts = iter(outcomes), Counter[T]()
-    while some := list(islice(items, 100_000)):
-        counts.update(some)
-        _check_size(len(counts))
-    return Law.from_weights(counts)
-
-
-def die(faces: int = 6) -> Law[int]:
-    """One fair die, with faces numbered from 1."""
-    return highest_of(1, faces)
-
-
-@lru_cache(maxsize=1024, typed=True)
-def highest_of(dice: int, faces: int = 6) -> Law[int]:
-    """The highest face among `dice` fair dice."""
-    dice, faces = whole_number(dice, "dice", 1), whole_number(faces, "faces", 1)
-    _check_size(faces, dice * faces.bit_length())
-    return Law.from_weights({k: k**dice - (k - 1) ** dice for k in range(1, faces + 1)})
-
-
-@lru_cache(maxsize=1024, typed=True)
-def sum_of(dice: int, faces: int = 6) -> Law[int]:
-    """The sum of `dice` fair dice."""
-    dice, faces = whole_number(dice, "dice", 0), whole_number(faces, "faces", 1)
-    _check_size(dice * faces, dice * faces.bit_length())
-    ways = [1]
-    for _ in range(dice):
-        up_to = [0] * (faces - 1) + list(accumulate([0, *ways, *[0] * (faces - 1)]))
-        ways = [high - low for low, high in zip(up_to, up_to[faces:], strict=False)]
-    return Law.from_weights(dict(enumerate(ways, start=dice)))
-
-
-@lru_cache(maxsize=1024, typed=True)
-def coin(heads: Exact = Fraction(1, 2)) -> Law[bool]:
-    """True with probability `heads`, else False."""
-    p = _probability(heads)
-    return Law({True: p, False: 1 - p})
-
-
-@lru_cache(maxsize=1024, typed=True)
-def binomial(trials: int, success: Exact = Fraction(1, 2)) -> Law[int]:
-    """The number of successes in independent trials, each with probability `success`."""
-    n = whole_number(trials, "trials", 0)
-    wins, total = _probability(success).as_integer_ratio()
-    _check_size(n + 1, n * total.bit_length())
-    return Law.from_weights(
-        {k: math.comb(n, k) * wins**k * (total - wins) ** (n - k) for k in range(n + 1)}
-    )
-
-
-def _check_size(outcomes: int, bits_each: int = 1) -> None:
-    if outcomes > MAX_OUTCOMES:
-        raise ModelError(f"a law may have {MAX_OUTCOMES:,} outcomes. Use fewer, or group them.")
-    if outcomes * bits_each > MAX_BITS:
-        raise ModelError("this law's fractions are too long to work out. Use fewer dice or trials.")
-
-
-def _probability(number: Exact) -> Exact:
-    p = exact(number, "the probability")
-    if not 0 <= p <= 1:
-        raise ModelError(f"a probability must be from 0 to 1, not {exact_text(p)}.")
-    return p

@@ -32,7 +32,8 @@ class Layers:
             if t > MAX_TURNS and graph.has_loops:
                 raise ModelError(
                     f"The positions that can be reached do not repeat within {MAX_TURNS:,} turns, "
-                    "so those of the last turn are unknown. Use fewer turns, or leave out `final`."
+                    "so those of the last turn are unknown.",
+                    "Use fewer turns, or leave out `final`.",
                 )
             layer, entered = self._follow(entered) if t < turns else (entered, entered)
             self._layers.append(layer.astype(np.int32))

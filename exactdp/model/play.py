@@ -1,125 +1,126 @@
 """The game under a strategy: a problem without decisions, which every solver can then take."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+import math
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from exactdp.model.arrays import Indices
-from exactdp.model.diagnosis import describe_failure, error_at
+from exactdp.model.diagnosis import error_at
 from exactdp.model.explore import collector_paused
 from exactdp.model.graph import CHANCE, END, ENDING, START, UNPLAYED, Graph
-from exactdp.model.law import odds_of
-from exactdp.model.position import Position
-from exactdp.model.problem import Problem, check_problem
-from exactdp.support.errors import MisuseError, ModelError
-from exactdp.support.numbers import brief
+from exactdp.model.player import Player, Strategy, Taken
+from exactdp.model.problem import Problem
+from exactdp.support.clock import UNKNOWN
 from exactdp.support.progress import progress
 
-Strategy: TypeAlias = Callable[[int, Position], Any]
-# The edges that play takes out of a node, and their odds.
-Taken: TypeAlias = tuple[range | tuple[int, ...], tuple[int, ...]]
-
-# Where play can go on for ever, a strategy is watched for this long for a dependence on t.
-WATCHED_TURNS = 1_000
-WATCHED_POSITIONS = 200_000
-# It is then asked this many turns later. Every period up to 16 divides these numbers.
-_FAR_OFF = (720_720, 720_720 * 10**12)
+# With no horizon, play that may go on for ever is followed turn by turn this far.
+MOST_TURNS = 10_000
+MOST_POSITIONS = 2_000_000
+_WATCHED_POSITIONS = 200_000  # For a change of mind, in a strategy that computes with t.
+_NEVER = math.inf
 
 
 @dataclass(frozen=True)
 class Play:
     """`chain` has a node for each (turn, position) that the strategy can lead to.
 
-    With no horizon and a strategy that ignores `t`, it has one for each position instead.
+    With no horizon, the turns from which the strategy no longer changes share their nodes.
     `chain.graph.first_turn` is the `t` at which the strategy was asked.
     """
 
     chain: Problem
     node: Indices  # For each node of the chain, the node of the problem that it stands for.
     edge: Indices  # The same for edges.
+    doubts: tuple[str, ...] = ()  # Why the chain may not be the strategy's true play.
 
 
 def play(problem: Problem, strategy: Strategy) -> Play:
-    """Follow `strategy` wherever it can lead."""
+    """Follow `strategy` wherever it can lead, and warn of any doubts."""
+    played = follow(problem, strategy)
+    for doubt in played.doubts:
+        warnings.warn(doubt, stacklevel=3)
+    return played
+
+
+def follow(problem: Problem, strategy: Strategy) -> Play:
+    """`play`, for a caller that tells of the doubts itself."""
     player = Player(problem, strategy)
     problem.check_turn_limit()
     with collector_paused():
-        if problem.turns is not None:
-            return _unfold(player, by_turn=True)
-        steady = _unfold(player, by_turn=False)
-        return _unfold(player, by_turn=True) if _depends_on_t(player, steady) else steady
+        return _without_horizon(player) if problem.turns is None else _unfold(player, _NEVER)[0]
 
 
-class Player:
-    """Asks a strategy for its actions, and checks them."""
-
-    def __init__(self, problem: Problem, strategy: Strategy) -> None:
-        check_problem(problem)
-        if not callable(strategy):
-            raise MisuseError(
-                f"A strategy is a function strategy(t, position), not {brief(strategy)}. "
-                "For best play, pass solve(problem).strategy."
-            )
-        self.problem, self.graph, self.strategy = problem, problem.graph, strategy
-
-    @cached_property
-    def _decides(self) -> list[bool]:
-        decides: list[bool] = self.graph.is_decision.tolist()
-        return decides
-
-    def taken(self, t: int, node: int) -> Taken:
-        """The edges that play takes out of `node` in turn `t`, and their odds."""
-        graph = self.graph
-        if not self._decides[node]:
-            return graph.edges(node), graph.odds[node] or (1,)
-        try:
-            answer = self.strategy(t, graph.position(node))
-            if answer in graph.labels[node] or not isinstance(answer, Mapping):
-                return (self._edge(node, answer),), (1,)
-            edges = {self._edge(node, action): p for action, p in answer.items() if p != 0}
-            return odds_of(dict(sorted(edges.items())))
-        except Exception as error:
-            failure = describe_failure("the strategy", error)
-            raise error_at(graph, node, f"in turn {t}, {failure}") from error
-
-    def _edge(self, node: int, action: Hashable) -> int:
-        actions = self.graph.labels[node]
-        if action not in actions:
-            remedy = "Is a `return` missing? " if action is None else ""
-            raise ModelError(
-                f"the strategy plays {brief(action)}, which is not allowed. "
-                f"{remedy}Choose from {brief(list(actions), 200)}."
-            )
-        return self.graph.first.item(node) + actions.index(action)
+def _without_horizon(player: Player) -> Play:
+    """Tell turns apart only for as long as the strategy does."""
+    steady, unsettled = played, later = _unfold(player, 0)
+    steady_from = 0.0
+    while later and not played.chain.graph.is_graded:
+        steady_from = max(*later.values(), 2 * steady_from)
+        if steady_from > min(MOST_TURNS, MOST_POSITIONS // len(steady.node)):
+            return _by_watching(player, steady, unsettled)
+        played, later = _unfold(player, steady_from)
+    return played
 
 
-def _unfold(player: Player, by_turn: bool) -> Play:
-    problem, graph = player.problem, player.graph
-    target, is_turn = graph.target.tolist(), graph.is_turn.tolist()
+def _by_watching(player: Player, steady: Play, unsettled: dict[int, float]) -> Play:
+    """Ask again in each turn in which play reaches a decision, and compare the answers."""
+    chain = steady.chain.graph
+    first_answer = {
+        node: (tuple(steady.edge[chain.edges(i)].tolist()), chain.odds[i])
+        for i, node in enumerate(steady.node.tolist())
+        if node in unsettled
+    }
+    walk = progress(_walk(player, _NEVER), "Following the strategy", "positions")
+    for count, (t, node, taken) in enumerate(walk):
+        if first_answer.get(node, taken) != taken:
+            return _unfold(player, _NEVER)[0]
+        if chain.has_loops and (t >= MOST_TURNS or count > _WATCHED_POSITIONS):
+            break
+    else:
+        return steady
+    for node, turn in unsettled.items():  # The turns that it compares t with.
+        if turn != UNKNOWN and turn > t:
+            answers = player.taken(int(turn) - 1, node), player.taken(int(turn), node)
+            if answers != (first_answer[node],) * 2:
+                return _unfold(player, _NEVER)[0]
+    doubt = (
+        f"The strategy uses t, and play may go on for ever. It played alike in turns 0 to {t:,}, "
+        "and the result holds only if it always does. To be sure, leave t unused, only compare it "
+        "with numbers, or give explore turns=."
+    )
+    return replace(steady, doubts=(doubt,))
+
+
+def _unfold(player: Player, steady_from: float) -> tuple[Play, dict[int, float]]:
+    """The play, were the strategy to ignore t from that turn on.
+
+    Also each node at which it may not, with the turn from which it does.
+    """
     nodes, turns, first = [END], [0], [0, 0]
     edges: list[int] = []
     odds: list[tuple[int, ...]] = [()]
-    for t, node, (taken, weights) in progress(
-        _walk(player, by_turn, target, is_turn), "Following the strategy", "positions"
-    ):
+    unsettled: dict[int, float] = {}
+    walk = progress(_walk(player, steady_from), "Following the strategy", "positions")
+    for t, node, taken in walk:
         nodes.append(node)
         turns.append(t)
-        edges += taken
-        odds.append(weights)
+        edges += taken[0]
+        odds.append(taken[1])
         first.append(len(edges))
-    return _assemble(problem, np.array(nodes), np.array(turns), odds, first, edges, by_turn)
+        if t >= steady_from and (turn := player.settles(t, node, taken)) > t:
+            unsettled[node] = turn
+    walked = np.array(nodes), np.array(turns), odds, first, edges
+    return _assemble(player.problem, *walked, int(min(steady_from, turns[-1] + 1))), unsettled
 
 
-def _walk(
-    player: Player, by_turn: bool, target: list[int], is_turn: list[bool]
-) -> Iterator[tuple[int, int, Taken]]:
-    """Each (t, node) that play reaches, in order of t; without `by_turn`, each node once."""
-    problem, opening = player.problem, player.graph.opening
-    may_not_end = by_turn and not problem.is_bounded
-    t, count = -1 if opening > START else 0, 0
+def _walk(player: Player, steady_from: float) -> Iterator[tuple[int, int, Taken]]:
+    """Each (t, node) that play reaches, in order of t; from `steady_from` on, each node once."""
+    problem, graph = player.problem, player.graph
+    target, is_turn = graph.target.data, graph.is_turn.data
+    t, count = -1 if graph.opening > START else 0, 0
     now, seen = [START], {END, START}
     while now:
         if t == problem.turns:
@@ -137,16 +138,18 @@ def _walk(
                     seen.add(after)
                     now.append(after)
         t, count = t + 1, count + len(now)
-        if by_turn:
+        if t <= steady_from:
             seen = {END}
         now = [node for node in entered if node not in seen]
         seen.update(now)
-        if now and may_not_end and (t > 10 * WATCHED_TURNS or count > 10 * WATCHED_POSITIONS):
+        is_too_long = t < steady_from and (t > MOST_TURNS or count > MOST_POSITIONS)
+        if now and is_too_long and not problem.is_bounded:
             raise error_at(
-                player.graph,
+                graph,
                 now[0],
-                f"the strategy depends on t, and its play still goes on in turn {t:,}. With no "
-                "horizon, such a strategy must end the game: give explore turns=, or ignore t.",
+                f"the strategy depends on t, and its play still goes on in turn {t:,}.",
+                "With no horizon, such a strategy must end the game or settle by then: give "
+                "explore turns=, or ignore t.",
             )
 
 
@@ -157,14 +160,13 @@ def _assemble(
     odds: list[tuple[int, ...]],
     first: list[int],
     edges: list[int],
-    by_turn: bool,
+    steady_from: int,
 ) -> Play:
     graph, edge, degree = problem.graph, np.array(edges, dtype=np.intp), np.diff(first)
-    # An edge's target is found by its name in the chain: its node, and its turn if that counts.
-    names, wanted = node.copy(), graph.target[edge].astype(np.int64)
-    if by_turn:
-        names += turn * len(graph)
-        wanted += (turn.repeat(degree) + graph.ticks[edge]) * len(graph) * (wanted != END)
+    # An edge's target is found by its name in the chain: its node, and its turn while that counts.
+    target, arrival = graph.target[edge], turn.repeat(degree) + graph.ticks[edge]
+    names = node + np.minimum(turn, steady_from) * len(graph)
+    wanted = target + np.minimum(arrival, steady_from) * len(graph) * (target != END)
     order = np.argsort(names)
     kind = np.where(graph.kind[node] == ENDING, ENDING, CHANCE)
     nodes = node.tolist()
@@ -188,32 +190,3 @@ def _assemble(
     stopped = np.flatnonzero(degree == 0).tolist()
     end_values = {i: paid[nodes[i]] for i in stopped if nodes[i] in paid}
     return Play(replace(problem, graph=chain, end_values=end_values), node, edge)
-
-
-def _depends_on_t(player: Player, steady: Play) -> bool:
-    """Ask again in each later turn in which play reaches a decision, and compare the answers."""
-    graph, chain = player.graph, steady.chain.graph
-    # A strategy that is a method of one of our own objects may promise this, to save the walk.
-    ignores_t = getattr(getattr(player.strategy, "__self__", None), "_ignores_t", False)
-    decisions = np.flatnonzero(graph.is_decision[steady.node]).tolist()
-    if ignores_t or not decisions or chain.is_graded:
-        return False
-    first_answer = {
-        steady.node.item(i): (tuple(steady.edge[chain.edges(i)].tolist()), chain.odds[i])
-        for i in decisions
-    }
-    walk = _walk(player, True, graph.target.tolist(), graph.is_turn.tolist())
-    last_asked: dict[int, int] = {}
-    for count, (t, node, taken) in enumerate(progress(walk, "Following the strategy", "positions")):
-        if node in first_answer:
-            if first_answer[node] != taken:
-                return True
-            last_asked[node] = t
-        if chain.has_loops and (t > WATCHED_TURNS or count > WATCHED_POSITIONS):
-            recent = [(node, asked) for node, asked in last_asked.items() if 2 * asked >= t]
-            return any(
-                player.taken(asked + later, node) != first_answer[node]
-                for node, asked in recent
-                for later in _FAR_OFF
-            )
-    return False

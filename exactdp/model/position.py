@@ -1,11 +1,11 @@
 """Positions, and the decorators that turn a function into a way of naming them."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
 from typing import Any, NoReturn, ParamSpec, TypeAlias
 
-from exactdp.model.rule import namer_of
+from exactdp.model.rule import Rule, namer_of
 from exactdp.support.errors import MisuseError
 from exactdp.support.numbers import Exact, brief, exact
 
@@ -17,10 +17,10 @@ Key: TypeAlias = tuple[Any, ...]
 class Branch:
     """What a position and `reward + position` share: a reward can be added, and nothing else."""
 
-    __slots__ = ("_key",)
+    __slots__ = ("_key_",)
     __array_ufunc__ = None  # NumPy's integers then leave `reward + position` to us.
-    _key: Key
-    _reward: Exact
+    _key_: Key
+    _reward_: Exact
 
     def __add__(self, reward: Exact) -> "Paid":
         if type(reward) is not int:
@@ -28,8 +28,8 @@ class Branch:
                 self._not_a_number()
             reward = exact(reward, "the reward")
         paid = Paid()
-        paid._key = self._key
-        paid._reward = self._reward + reward if self._reward else reward
+        paid._key_ = self._key_
+        paid._reward_ = self._reward_ + reward if self._reward_ else reward
         return paid
 
     __radd__ = __add__
@@ -41,16 +41,16 @@ class Branch:
 
     def _not_a_number(self, other: object = None) -> NoReturn:
         raise MisuseError(
-            f"{self!r} names a position and is not a number: only a reward can be added to it. "
-            "For an average of positions use chance(law, lambda outcome: ...), "
-            "and for a discount use explore(..., discount=...)."
+            f"{self!r} names a position and is not a number: only a reward can be added to it.",
+            "For an average of positions use chance(law, lambda outcome: ...), and for a discount "
+            "use explore(..., discount=...).",
         )
 
     def _not_comparable(self, other: object = None) -> NoReturn:
         raise MisuseError(
-            f"{self!r} names a position, so it has no truth value and no order. "
-            "Instead of max(), min() or `if`, write choose({action: position, ...})."
-            + field_hint(self)
+            f"{self!r} names a position, so it has no truth value and no order.",
+            f"Instead of max(), min() or `if`, write choose({{action: position, ...}}). "
+            f"{field_hint(self)}",
         )
 
     __mul__ = __rmul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = _not_a_number
@@ -61,46 +61,65 @@ class Branch:
 class Paid(Branch):
     """`reward + position`."""
 
-    __slots__ = ("_reward",)
+    __slots__ = ("_reward_",)
 
     def __repr__(self) -> str:
-        return f"{self._reward} + {position_of(self._key)!r}"
+        return f"{self._reward_} + {position_of(self._key_)!r}"
 
 
 class Position(Branch):
-    """A rule and its arguments. Each argument is an attribute, and `rule` is the rule's name."""
+    """A rule and its arguments, which read as on a named tuple. `rule` is the rule's name."""
 
     __slots__ = ()
-    _reward = 0
+    _reward_ = 0
 
+    # Our own attributes come from here too, so that an argument of the same name wins.
     def __getattr__(self, name: str) -> Any:
-        if name == "_key" or name.startswith("__"):
+        if name == "_key_" or name.startswith("__"):
             raise AttributeError(name)
-        rule = self._key[0]
+        rule = self._key_[0]
         if name in rule.fields:
-            return self._key[1 + rule.fields.index(name)]
-        if name == "rule":
-            return rule.name
-        if name == "self" and rule.owner is not None:
-            return rule.owner
+            return self._key_[1 + rule.fields.index(name)]
+        match name:
+            case "rule":
+                return rule.name
+            case "self" if rule.owner is not None:
+                return rule.owner
+            case "_fields":
+                return rule.fields
+            case "_asdict":
+                return lambda: dict(zip(rule.fields, self, strict=True))
         raise AttributeError(
             f"{self!r} has no field {name!r}. Tell positions of different rules apart by `.rule`."
         )
 
     def __dir__(self) -> list[str]:
-        return [*self._key[0].fields, "rule"]
+        return [*self._key_[0].fields, "rule"]
+
+    def __len__(self) -> int:
+        return len(self._key_) - 1
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._key_[1:])
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, str):
+            raise MisuseError("a position is no dict.", f"Write position.{index}.")
+        return self._key_[1:][index]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Position) and self._key == other._key
+        if not isinstance(other, Position) or self._key_ != other._key_:
+            return False
+        return {type(self), type(other)} != {BeforeFirstTurn, WithinTurn}
 
     def __hash__(self) -> int:
-        return hash(self._key)
+        return hash(self._key_)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _name_again, (self._key[0].namer, self._key[1:])
+        return _name_again, (self._key_[0].namer, self._key_[1:], type(self))
 
     def __repr__(self) -> str:
-        rule, *arguments = self._key
+        rule, *arguments = self._key_
         pairs = zip(rule.fields, arguments, strict=True)
         call = f"{rule.name}({', '.join(f'{name}={brief(x, 200)}' for name, x in pairs)})"
         # A method without arguments keeps its state in `self`.
@@ -109,22 +128,46 @@ class Position(Branch):
         return call
 
 
+class BeforeFirstTurn(Position):
+    """A phase that play meets before the first turn, and again within a turn.
+
+    Entering the first turn does not advance the clock, so its two visits in turn 0 have different
+    futures. They must be unequal, or no table by (t, position) could hold best play. The position
+    that a rule's call names does not say which visit it means, and equals both.
+    """
+
+    __slots__ = ()
+
+
+class WithinTurn(Position):
+    """The later visits of such a phase."""
+
+    __slots__ = ()
+
+
+def rule_of(position: Branch) -> Rule:
+    rule: Rule = position._key_[0]
+    return rule
+
+
 def position_of(key: Key, kind: type[Position] = Position) -> Position:
     position = kind()
-    position._key = key
+    position._key_ = key
     return position
 
 
 def field_hint(branch: Branch) -> str:
     """For one who took a position for its argument."""
-    fields = branch._key[0].fields
-    return f" To read a field, write position.{fields[0]}." if fields else ""
+    fields = branch._key_[0].fields
+    return f"To read a field, write position.{fields[0]}." if fields else ""
 
 
-def _name_again(namer: Callable[..., Position], arguments: tuple[Any, ...]) -> Position:
+def _name_again(
+    namer: Callable[..., Position], arguments: tuple[Any, ...], kind: type[Position] = Position
+) -> Position:
     call = inspect.signature(namer).bind_partial()
     call.arguments.update(zip(call.signature.parameters, arguments, strict=True))
-    return namer(*call.args, **call.kwargs)
+    return position_of(namer(*call.args, **call.kwargs)._key_, kind)
 
 
 def turn(rule: Callable[P, Any]) -> Callable[P, Position]:

@@ -1,16 +1,19 @@
 """A problem: the compiled rules, and the question asked of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from exactdp.model.arrays import Indices
 from exactdp.model.graph import START, Graph
 from exactdp.model.layers import MAX_TURNS, Layers
 from exactdp.model.position import Position
 from exactdp.support.errors import MisuseError, ModelError
-from exactdp.support.numbers import Exact, brief, exact_text
+from exactdp.support.numbers import Exact, brief, exact_text, whole_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +39,26 @@ class Problem:
         assert self.turns is not None
         return Layers(self.graph, self.turns)
 
+    def positions(self, t: int | None = None) -> list[Position]:
+        """The positions that some play reaches, in turn `t` if that is given."""
+        graph = self.graph
+        if t is None:
+            return [graph.position(node) for node in range(START, len(graph))]
+        t = whole_number(t, "t", 0, self.turns)
+        layer = Layers(graph, t + 1)[t] if self.turns is None else self.layers[t]
+        opening = range(START, graph.opening) if t == 0 else ()
+        return [graph.position(node) for node in (*opening, *layer.tolist())]
+
+    def reached(self) -> Iterator[tuple[int, Indices]]:
+        """The nodes that some play reaches in each turn played; with no horizon, all at 0."""
+        graph = self.graph
+        if self.turns is None:
+            yield 0, np.arange(START, len(graph))
+            return
+        yield 0, np.arange(START, graph.opening)
+        for t in range(self.layers.turns_played):
+            yield t, self.layers[t]
+
     @property
     def is_bounded(self) -> bool:
         """Whether every play stops within a fixed number of turns."""
@@ -51,9 +74,10 @@ class Problem:
         if self.exceeds_turn_limit:
             raise ModelError(
                 f"{self.turns:,} turns are too many to go through one by one: the limit is "
-                f"{MAX_TURNS:,}. Use enclose(problem) for proven bounds on the value, or "
-                "long_run(problem) for the best average reward a turn. At the command line, these "
-                "are `exactdp solve` and its --long-run."
+                f"{MAX_TURNS:,}.",
+                "Use enclose(problem) for proven bounds on the value, or long_run(problem) for "
+                "the best average reward a turn. At the command line, these are `exactdp solve` "
+                "and its --long-run.",
             )
 
     def __repr__(self) -> str:
@@ -67,5 +91,5 @@ def check_problem(problem: object) -> None:
     """Catch the commonest slip, a position given where `explore(position)` is meant."""
     if not isinstance(problem, Problem):
         raise MisuseError(
-            f"Expected a problem, not {brief(problem)}. Make one with explore(start_position)."
+            f"Expected a problem, not {brief(problem)}.", "Make one with explore(start_position)."
         )

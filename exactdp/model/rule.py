@@ -49,7 +49,7 @@ def name{signature}:
     _rule_ = _latest_[0]
     {rebind}
     _position_ = _Position_()
-    _position_._key = (_rule_, {fields})
+    _position_._key_ = (_rule_, {fields})
     return _position_
 
 def run({parameters}):
@@ -87,13 +87,14 @@ def namer_of(function: Callable[..., Any], is_turn: bool, kind: type[T]) -> Call
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     if not inspect.isfunction(function):
         raise MisuseError(
-            f"@turn and @phase go directly above a `def`, and {brief(function)} is no function. "
-            "A rule needs no cache: it runs once for each position."
+            f"@turn and @phase go directly above a `def`, and {brief(function)} is no function.",
+            "A rule needs no cache: it runs once for each position.",
         )
     parameters = list(inspect.signature(function).parameters.values())
     if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters):
         raise MisuseError(
             f"the rule {function.__name__} takes *args or **kwargs, but each argument of a "
-            "position needs a name. Pass a tuple instead."
+            "position needs a name.",
+            "Pass a tuple instead.",
         )
     return parameters

@@ -21,9 +21,9 @@ class Fork:
 
     def _not_a_number(self, other: object) -> NoReturn:
         raise MisuseError(
-            "choose(...) or chance(...) is used as a number. Add a reward to each branch, or "
-            "move the fork to a rule of its own. If it is in one already, that function lacks "
-            "its @turn or @phase."
+            "choose(...) or chance(...) is used as a number.",
+            "Add a reward to each branch, or move the fork to a rule of its own. If it is in one "
+            "already, that function lacks its @turn or @phase.",
         )
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _not_a_number
@@ -49,12 +49,12 @@ def choose(options: Mapping[T, Step]) -> Choice:
     """The player picks an action; each maps to a position, `reward + position` or a payoff."""
     if type(options) is not dict and not isinstance(options, Mapping):
         raise MisuseError(
-            f"choose needs a name for each action, not {brief(options)}. "
-            "Write choose({action: branch, ...})."
+            f"choose needs a name for each action, not {brief(options)}.",
+            "Write choose({action: branch, ...}).",
         )
     if not options:
         raise ModelError(
-            "the choice is empty. Where nothing can be done, return a number to end the game."
+            "the choice is empty.", "Where nothing can be done, return a number to end the game."
         )
     step = Choice()
     step.options = options
@@ -65,8 +65,8 @@ def chance(law: Mapping[T, Any], then: Callable[[T], Step]) -> Chance:
     """An outcome is drawn from `law`, and play goes on with `then(outcome)`."""
     if not callable(then):
         raise MisuseError(
-            f"chance needs a function of the outcome, not {brief(then)}. "
-            "Write chance(law, lambda outcome: ...)."
+            f"chance needs a function of the outcome, not {brief(then)}.",
+            "Write chance(law, lambda outcome: ...).",
         )
     step = Chance()
     step.outcomes, step.odds = odds_of(law)

@@ -41,7 +41,9 @@ def write_report(findings: Findings, out: Path, formats: Collection[str] = FORMA
 
 def check_formats(formats: Collection[str]) -> None:
     if unknown := [kind for kind in formats if kind not in FORMATS]:
-        raise InputError(f"There is no format {unknown[0]!r}. Choose from {', '.join(FORMATS)}.")
+        raise InputError(
+            f"There is no format {unknown[0]!r}.", f"Choose from {', '.join(FORMATS)}."
+        )
 
 
 def _render(

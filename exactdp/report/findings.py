@@ -9,6 +9,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from exactdp.exact.solution import Solution
 from exactdp.support.numbers import exact_text
 
 _LARGEST_JSON_INTEGER = 2**53  # Many readers round integers beyond this.
@@ -25,6 +26,7 @@ class Findings:
     context: Mapping[str, Any] = field(default_factory=dict)
     headlines: Sequence[str] = ()  # Lines for the terminal.
     tables: Mapping[str, str] = field(default_factory=dict)  # NAME: the text of STEM-NAME.csv.
+    advised: Solution | None = None  # The game that the HTML page's advisor plays.
 
     def json_text(self) -> str:
         """Fractions and infinities become strings; counts and estimates stay numbers."""

@@ -29,23 +29,23 @@ def check_writable(path: Path) -> None:
     """Make the file's folder and try it, so that a bad path is refused before any long work."""
     try:
         if path.exists() and not path.is_file():
-            raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+            raise InputError(f"Cannot write {path}: it is a folder or a device.", "Name a file.")
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
     except (FileExistsError, NotADirectoryError):
         raise InputError(
-            f"Cannot write {path}: {path.parent} is not a folder. Choose another place."
+            f"Cannot write {path}: {path.parent} is not a folder.", "Choose another place."
         ) from None
     except OSError as error:
         raise _cannot_write(path, error) from None
 
 
 def cannot_read(path: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot read {path}: {error.strerror}. Check the name.")
+    return InputError(f"Cannot read {path}: {error.strerror}.", "Check the name.")
 
 
 def _cannot_write(path: Path, error: OSError) -> InputError:
     return InputError(
-        f"Cannot write {path}: {error.strerror}. "
-        "Choose another place, or close the file if another program has it open."
+        f"Cannot write {path}: {error.strerror}.",
+        "Choose another place, or close the file if another program has it open.",
     )

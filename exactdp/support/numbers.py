@@ -64,7 +64,7 @@ def exact(number: Any, what: str = "the number") -> Exact:
         top, bottom = number.numerator, number.denominator
         return int(top) if bottom == 1 else Fraction(int(top), int(bottom))
     if isinstance(number, numbers.Real):
-        raise MisuseError(f"{what} {number} is a float, which is not exact. {_instead_of(number)}")
+        raise MisuseError(f"{what} {number} is a float, which is not exact.", _instead_of(number))
     if getattr(number, "dtype", None) == "bool" and number.ndim == 0:
         return int(number)
     try:
@@ -105,7 +105,7 @@ def parse_number(text: str) -> Fraction:
     if ratio := _RATIO.fullmatch(bare):
         top, bottom = (int(Decimal(part)) for part in ratio.groups())
         if bottom == 0:
-            raise InputError(f"{brief(text)} divides by zero. Give a denominator above 0.")
+            raise InputError(f"{brief(text)} divides by zero.", "Give a denominator above 0.")
         return Fraction(top, bottom) * unit
     if decimal := _DECIMAL.fullmatch(bare):
         if Decimal(decimal[1] or 0) > MAX_EXPONENT:
@@ -113,7 +113,7 @@ def parse_number(text: str) -> Fraction:
                 f"{brief(text)} is out of range: keep the exponent within ±{MAX_EXPONENT:,}."
             )
         return Fraction(Decimal(bare)) * unit
-    raise InputError(f"{brief(text)} is not a number. Write it like 3, -1/6, 0.95 or 25%.")
+    raise InputError(f"{brief(text)} is not a number.", "Write it like 3, -1/6, 0.95 or 25%.")
 
 
 def exact_text(value: Exact | Value) -> str:

@@ -153,7 +153,8 @@ def test_a_large_model_is_summarised_with_the_rest_in_csv():
 
 
 def test_every_limit_is_stated_when_it_binds(monkeypatch):
-    for limit in ["MOST_READ", "MOST_VERIFIED", "MOST_CSV_ROWS"]:
+    monkeypatch.setattr("exactdp.analysis.checks.MOST_VERIFIED", 3)
+    for limit in ["MOST_READ", "MOST_CSV_ROWS"]:
         monkeypatch.setattr(any_model, limit, 20)
     monkeypatch.setattr("exactdp.report.any_model.distribution.MOST_WORK", 20)
     text = text_of(dice_trading.problem())

@@ -10,7 +10,7 @@ turns still left are bounded more coarsely (see `remainder`).
 import math
 import random
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
@@ -45,6 +45,7 @@ class Enclosure:
     low: Value
     high: Value
     reason: str | None = None
+    cause: str | None = field(default=None, repr=False)  # The reason, without its remedy.
 
 
 def enclose(problem: Problem, *, digits: int = 30) -> Enclosure:
@@ -137,11 +138,11 @@ class Induction:
         scale = 10 ** (self.digits + 2)
         low = Fraction(math.floor(low * scale), scale)
         high = Fraction(math.ceil(high * scale), scale)
-        reason = (
+        cause = (
             f"The bounds are more than 10**-{self.digits} apart: the values had not settled into "
             f"a pattern when the limit on work was reached, after {self.walked:,} turns. The model "
-            "mixes too slowly for its size, or its period is very long. Ask for fewer digits, or "
-            "use long_run(problem) for the exact reward a turn."
+            "mixes too slowly for its size, or its period is very long."
         )
-        is_close = (high - low) * 10**self.digits <= 1
-        return Enclosure(printable(low), printable(high), None if is_close else reason)
+        remedy = "Ask for fewer digits, or use long_run(problem) for the exact reward a turn."
+        why = () if (high - low) * 10**self.digits <= 1 else (f"{cause} {remedy}", cause)
+        return Enclosure(printable(low), printable(high), *why)

@@ -46,6 +46,11 @@ class Average:
     def bias(self, node: int) -> Fraction:
         return signed(self.problem, self._best_bias[0].value(node))
 
+    def best(self, node: int) -> list[int]:
+        """The actions that keep the gain, and of those the ones that keep the bias."""
+        is_best = self._best_bias[0].is_best
+        return [action for action, e in enumerate(self.problem.graph.edges(node)) if is_best[e]]
+
     def chosen(self, node: int) -> int:
         """The action of a strategy that attains both the gain and the bias from every node."""
         return self._best_bias[1].item(node) - self.problem.graph.first.item(node)
@@ -85,8 +90,6 @@ class LongRun:
     is first asked about.
     """
 
-    _ignores_t = True
-
     def __init__(self, problem: Problem) -> None:
         check_problem(problem)
         _refuse_cut_short(problem)
@@ -103,6 +106,14 @@ class LongRun:
         """The best total of the rewards, less the gain for each turn, that keeps the best gain."""
         average, node = self._locate(position)
         return printable(average.bias(node))
+
+    def best_actions(self, position: Position) -> tuple[Hashable, ...]:
+        """Every action that ties in both equations, in the rule's order. Empty with no choice."""
+        average, node = self._locate(position)
+        graph = average.problem.graph
+        if graph.kind[node] != CHOICE:
+            return ()
+        return tuple(graph.labels[node][action] for action in average.best(node))
 
     def strategy(self, t: int, position: Position) -> Hashable:
         """An action that attains the gain and the bias. It does not depend on `t`."""
@@ -132,6 +143,6 @@ def _refuse_cut_short(problem: Problem) -> None:
             problem.graph,
             unplayed.item(-1),
             f"the rules were followed no further, because of turns={problem.turns}, and the long "
-            "run needs every position. Leave out the horizon. If the positions never run out, "
-            "bound them in the rules.",
+            "run needs every position.",
+            "Leave out the horizon. If the positions never run out, bound them in the rules.",
         )

@@ -130,7 +130,12 @@ class Undiscounted(Values):
         members = np.flatnonzero((component == component[entry]) & graph.is_turn).tolist()
         names = [repr(graph.position(member)) for member in members[:_NAMED]]
         loop = ", ".join(names + ["..."] * (len(members) > _NAMED))
-        return error_at(graph, node, f"no total exists. {cause.format(loop=loop)} {_REMEDY}")
+        return error_at(
+            graph,
+            node,
+            f"no total exists. {cause.format(loop=loop)}",
+            _REMEDY,
+        )
 
 
 _BOTH_WAYS = (

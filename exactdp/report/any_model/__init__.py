@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactdp.analysis.checks import check_solution
-from exactdp.analysis.decisions import reached
 from exactdp.analysis.opening import Opening, openings
 from exactdp.analysis.phrases import headline
 from exactdp.analysis.value_table import row_count, value_table_csv
 from exactdp.exact.solution import solve
 from exactdp.formats.tables import csv_text
+from exactdp.model.position import rule_of
 from exactdp.model.problem import Problem
 from exactdp.report.any_model.distribution import scores
 from exactdp.report.any_model.rules import describe
@@ -21,7 +21,6 @@ RUNS = 20_000
 MOST_CSV_ROWS = 100_000
 MOST_CSV_DIGITS = 50_000_000
 MOST_READ = 1_000_000  # Pairs of a turn and a position, for the strategy's tables and words.
-MOST_VERIFIED = 3_000_000  # Pairs of a turn and a branch, for the Bellman check.
 
 
 def study(
@@ -36,9 +35,7 @@ def study(
     """Solve and check `problem`. The first sentence of `description` gives the report its title."""
     solution = solve(problem)
     size = row_count(problem)
-    branches = sum(int(problem.graph.degree[nodes].sum()) for _, nodes in reached(problem))
-    bellman = branches <= MOST_VERIFIED
-    check = check_solution("Value", solution, runs=RUNS, seed=seed, bellman=bellman)
+    check = check_solution("Value", solution, runs=RUNS, seed=seed)
     first, totals = openings(solution), scores(solution)
     digits = len(exact_text(solution.value))
     rows = min(size, MOST_CSV_ROWS, max(1, MOST_CSV_DIGITS // digits))
@@ -61,7 +58,6 @@ def study(
         "strategies": strategies(solution) if size <= MOST_READ else None,
         "scores": totals,
         "check": check,
-        "too_large_to_verify": not bellman,
         "size": size,
         "csv_rows": rows,
     }
@@ -72,10 +68,10 @@ def study(
 
 def _telling_fields(found: list[Opening]) -> list[str]:
     """The fields that tell the opening decisions apart, if one rule makes them all."""
-    rules = {opening.position._key[0] for opening in found}
+    rules = {rule_of(opening.position) for opening in found}
     if len(rules) != 1:
         return []
-    columns = zip(*(opening.position._key[1:] for opening in found), strict=True)
+    columns = zip(*(opening.position for opening in found), strict=True)
     return [
         f for f, values in zip(rules.pop().fields, columns, strict=True) if len(set(values)) > 1
     ]

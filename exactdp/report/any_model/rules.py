@@ -6,7 +6,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from exactdp.analysis.decisions import Fields
+import numpy as np
+
+from exactdp.model.fields import Fields
 from exactdp.model.graph import END, START
 from exactdp.model.problem import Problem
 
@@ -34,7 +36,7 @@ class Description:
 def describe(problem: Problem, docstring: str) -> Description:
     """A docstring that opens `The forest: when should you cut?` gives a title and a subtitle."""
     graph = problem.graph
-    rules = Counter(key[0] for key in graph.keys[START:])
+    rules = dict(zip(graph.rules, np.bincount(graph.rule_numbers[START:]).tolist(), strict=True))
     positions: Counter[object] = Counter()
     for rule, count in rules.items():
         positions[rule.function] += count

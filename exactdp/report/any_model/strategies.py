@@ -7,11 +7,12 @@ from itertools import islice
 from typing import Any
 
 from exactdp.analysis.bands import Band, Key, bands, essentials, is_numeric
-from exactdp.analysis.decisions import Decision, Fields, decisions
+from exactdp.analysis.decisions import Decision, decisions
 from exactdp.analysis.strategy_tables import Table, strategy_table
 from exactdp.analysis.wording import Clauses, Threshold, as_amounts, in_words
 from exactdp.exact.solution import Solution, evaluate
-from exactdp.model.position import Position
+from exactdp.model.fields import Fields
+from exactdp.model.position import Position, rule_of
 from exactdp.support.errors import ModelError
 
 MOST_ROWS = 45  # A thin table is folded, and may have three times as many.
@@ -89,11 +90,11 @@ def _attains(
     stated = {d.function: (d.fields, rule) for d, rule in zip(every, words, strict=True) if rule}
 
     def by_the_words(t: int, position: Position) -> Any:
-        key = position._key
-        if key[0].function not in stated:
+        function = rule_of(position).function
+        if function not in stated:
             return solution.strategy(t, position)
-        names, rule = stated[key[0].function]
-        return rule.action(dict(zip(names, (t,) * timed + fields.values(key), strict=True)))
+        names, rule = stated[function]
+        return rule.action(dict(zip(names, (t,) * timed + fields.values(position), strict=True)))
 
     try:
         return evaluate(solution.problem, by_the_words).value == solution.value

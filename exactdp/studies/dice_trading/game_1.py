@@ -6,10 +6,9 @@ from itertools import accumulate
 from statistics import NormalDist
 
 from exactdp.analysis.checks import confirm
-from exactdp.analysis.decisions import reached
 from exactdp.analysis.phrases import headline
 from exactdp.exact.distribution import distribution
-from exactdp.model.play import Strategy
+from exactdp.model.player import Strategy
 from exactdp.studies.dice_trading.answer import Answer
 from exactdp.studies.dice_trading.policy import Policy
 from exactdp.studies.dice_trading.rule_of_thumb import fit
@@ -25,7 +24,7 @@ _TAIL = Fraction(1, 100_000)  # Of the scores, too rare to show in the figure.
 def dynamical_system(best: Solved) -> Answer:
     """1(a)."""
     is_state = best.problem.graph.is_turn
-    states = sum(int(is_state[nodes].sum()) for _, nodes in reached(best.problem))
+    states = sum(int(is_state[nodes].sum()) for _, nodes in best.problem.reached())
     data = {"state": ["points", "dice"], "controls": ["wait", "buy"], "states_reached": states}
     totals = {
         price: list(accumulate(roll - price * buys for roll, buys in _EXAMPLE)) for price in (5, 6)

@@ -124,7 +124,6 @@ class Follower:
     steady: Advice
     average: Average | None = None
     exceptions: list[Position] = field(default_factory=list)
-    _ignores_t = True
 
     def strategy(self, t: int, at: Position) -> str:
         action = self.steady.action(at)
@@ -135,7 +134,8 @@ class Follower:
         assert node is not None
         if _keeps_bias(self.average, graph.edges(node)[graph.labels[node].index(action)]):
             return action
-        self.exceptions.append(at)
+        if at not in self.exceptions:
+            self.exceptions.append(at)
         return str(graph.labels[node][self.average.chosen(node)])
 
 

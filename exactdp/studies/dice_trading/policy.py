@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
-from exactdp.analysis.decisions import reached
 from exactdp.exact.solution import solve
 from exactdp.model.explore import explore
 from exactdp.model.position import Position
@@ -109,12 +108,12 @@ def read_policy(solved: Solved) -> Policy:
     rich = solve(explore(game.shop(FULL, 1), turns=solved.turns, final=solved.problem.final))
     best: dict[Spot, Best] = {}
     departing: dict[tuple[Spot, Best], list[int]] = defaultdict(list)
-    for t, nodes in progress(list(reached(solved.problem)), "Reading the strategy", "turns"):
+    for t, nodes in progress(list(solved.problem.reached()), "Reading the strategy", "turns"):
         for node in nodes[graph.is_turn[nodes]].tolist():
             best[Spot(t, graph.position(node).dice)] = ()
         full_from = enough(game, solved.turns - t)
         for node in nodes[graph.is_decision[nodes]].tolist():
-            _, points, *fields = graph.keys[node]
+            points, *fields = graph.position(node)
             spot = Spot(t, *fields)
             if not best.get(spot):
                 rule = game.score if spot.roll else game.shop

@@ -12,7 +12,7 @@ from exactdp.exact.enclosure.closed_form import ClosedForm, closed_form
 from exactdp.exact.enclosure.induction import Enclosure, Induction
 from exactdp.games.dice_trading import DiceTrading
 from exactdp.model.explore import explore
-from exactdp.model.law import die
+from exactdp.model.laws import die
 from exactdp.model.position import Position, phase
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Step

@@ -39,8 +39,9 @@ class Rules:
         if self.turns * self.faces > MOST_TURNS_TIMES_FACES:
             raise InputError(
                 f"--turns times --faces may be at most {MOST_TURNS_TIMES_FACES:,}, or the game "
-                f"without a cap on dice grows too large. With {self.faces} faces, play at most "
-                f"{MOST_TURNS_TIMES_FACES // self.faces} turns."
+                "without a cap on dice grows too large.",
+                f"With {self.faces} faces, play at most {MOST_TURNS_TIMES_FACES // self.faces} "
+                "turns.",
             )
 
     @property
@@ -64,9 +65,9 @@ def resale_values(given: Sequence[Exact] | None, dice: int) -> tuple[Fraction, .
     if len(given) != dice:
         example = ",".join(map(str, resale_values(None, dice)))
         raise InputError(
-            f"--resale needs one value for each number of dice up to --max-dice-doubling, which "
-            f"is {dice}, but it has {len(given)}. Write it like --resale {example}, or change "
-            "--max-dice-doubling."
+            "--resale needs one value for each number of dice up to --max-dice-doubling, which is "
+            f"{dice}, but it has {len(given)}.",
+            f"Write it like --resale {example}, or change --max-dice-doubling.",
         )
     values = tuple(Fraction(exact(value, "the resale value")) for value in given)
     if any(abs(value) > MOST_POINTS or value.denominator > MOST_POINTS for value in values):

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
-from exactdp.analysis.checks import MOST_VERIFIED, Check, Followed, check_solution
-from exactdp.analysis.value_table import row_count
+from exactdp.analysis.checks import Check, Followed, check_solution
 from exactdp.exact.solution import Solution, solve
 from exactdp.games.dice_trading import DiceTrading
 from exactdp.model.explore import explore
-from exactdp.model.play import Strategy
+from exactdp.model.player import Strategy
 from exactdp.model.position import Position
 from exactdp.model.problem import Problem
 
@@ -62,6 +61,5 @@ def solved(
     if seed is None:
         check = check_solution(label, solution, bellman=False)
     else:
-        small = row_count(solution.problem) <= MOST_VERIFIED
-        check = check_solution(label, solution, runs=RUNS, seed=seed, bellman=small)
+        check = check_solution(label, solution, runs=RUNS, seed=seed)
     return Solved(game, turns, solution, check)

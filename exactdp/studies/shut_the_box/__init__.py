@@ -32,8 +32,8 @@ def study(
     games, seed = whole_number(games, "games", 1, MAX_GAMES), whole_number(seed, "seed", 0)
     if (size := rules.most_positions(game)) > MAX_POSITIONS:
         raise InputError(
-            f"These rules have up to {size:,} positions, and the report takes {MAX_POSITIONS:,}. "
-            "Use fewer tiles, dice or faces, or `exactdp solve shut-the-box` for best play alone."
+            f"These rules have up to {size:,} positions, and the report takes {MAX_POSITIONS:,}.",
+            "Use fewer tiles, dice or faces, or `exactdp solve shut-the-box` for best play alone.",
         )
     results = Results(game, games, seed)
     return Findings(

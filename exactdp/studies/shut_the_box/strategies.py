@@ -9,7 +9,7 @@ from typing import Any
 from exactdp.analysis.checks import Followed
 from exactdp.analysis.mistakes import mistakes
 from exactdp.games.shut_the_box import ALL_DICE, ONE_DIE, Tiles
-from exactdp.model.law import uniform
+from exactdp.model.laws import uniform
 from exactdp.model.position import Position
 from exactdp.studies.shut_the_box.space import Place, Space, in_order, place_of
 from exactdp.support.numbers import Value
@@ -42,8 +42,6 @@ class WrongDecision:
 
 class Playbook:
     """An action, or a law of actions, for each decision."""
-
-    _ignores_t = True  # So `play` need not ask again in each turn.
 
     def __init__(self, space: Space, actions: Mapping[Place, Any]) -> None:
         self.space, self.actions = space, actions

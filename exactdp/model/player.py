@@ -1,0 +1,65 @@
+"""Asking a strategy for its actions, and checking them."""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property, partial
+from typing import Any, TypeAlias
+
+from exactdp.model.diagnosis import describe_failure, error_at
+from exactdp.model.law import odds_of
+from exactdp.model.position import Position
+from exactdp.model.problem import Problem, check_problem
+from exactdp.support.clock import settling
+from exactdp.support.errors import MisuseError, ModelError
+from exactdp.support.numbers import brief
+
+Strategy: TypeAlias = Callable[[int, Position], Any]
+# The edges that play takes out of a node, and their odds.
+Taken: TypeAlias = tuple[range | tuple[int, ...], tuple[int, ...]]
+
+
+class Player:
+    def __init__(self, problem: Problem, strategy: Strategy) -> None:
+        check_problem(problem)
+        if not callable(strategy):
+            raise MisuseError(
+                f"A strategy is a function strategy(t, position), not {brief(strategy)}.",
+                "For best play, pass solve(problem).strategy.",
+            )
+        self.problem, self.graph, self.strategy = problem, problem.graph, strategy
+
+    @cached_property
+    def _decides(self) -> list[bool]:
+        decides: list[bool] = self.graph.is_decision.tolist()
+        return decides
+
+    def taken(self, t: int, node: int) -> Taken:
+        """The edges that play takes out of `node` in turn `t`, and their odds."""
+        graph = self.graph
+        if not self._decides[node]:
+            return graph.edges(node), graph.odds[node] or (1,)
+        try:
+            return self._ask(node, t)
+        except Exception as error:
+            cause, remedy = describe_failure("the strategy", error)
+            raise error_at(graph, node, f"in turn {t}, {cause}", remedy) from error
+
+    def settles(self, t: int, node: int, taken: Taken) -> float:
+        """The turn from which the answer that it gave in turn `t` can change no more."""
+        return settling(partial(self._ask, node), t, taken) if self._decides[node] else t
+
+    def _ask(self, node: int, t: int) -> Taken:
+        answer = self.strategy(t, self.graph.position(node))
+        if answer in self.graph.labels[node] or not isinstance(answer, Mapping):
+            return (self._edge(node, answer),), (1,)
+        edges = {self._edge(node, action): p for action, p in answer.items() if p != 0}
+        return odds_of(dict(sorted(edges.items())))
+
+    def _edge(self, node: int, action: Hashable) -> int:
+        actions = self.graph.labels[node]
+        if action not in actions:
+            hint = "Is a `return` missing? " if action is None else ""
+            raise ModelError(
+                f"the strategy plays {brief(action)}, which is not allowed.",
+                f"{hint}Choose from {brief(list(actions), 200)}.",
+            )
+        return self.graph.first.item(node) + actions.index(action)
