@@ -34,6 +34,11 @@ class Problem:
     def start(self) -> Position:
         return self.graph.position(START)
 
+    @property
+    def sign(self) -> int:
+        """Every solver maximises. To minimise, rewards and values are multiplied by this."""
+        return -1 if self.minimize else 1
+
     @cached_property
     def layers(self) -> Layers:
         assert self.turns is not None
