@@ -32,10 +32,8 @@ _DATE = re.compile(
     r"|\d{1,4}([-./])\d\d?\1\d{1,4}(?:[ T][\d:]+(?: ?[ap]m)?)?|\d\d?[月월] ?\d\d?[日일]",
     re.IGNORECASE,
 )
-DATE_ADVICE = (
-    "a spreadsheet turns a fraction such as 1/6 into a date. "
-    "Format the column as text, and type the fraction again."
-)
+WHY_A_DATE = "a spreadsheet turns a fraction such as 1/6 into a date."
+INSTEAD_OF_A_DATE = "Format the column as text, and type the fraction again."
 
 
 def guarded(text: str) -> str:
@@ -51,6 +49,11 @@ def unguarded(text: str) -> str:
 def tidy(text: str) -> str:
     """The text without stray spaces, and with each accent stored in one way."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def content(cell: str) -> str:
+    """What a cell says."""
+    return tidy(unguarded(cell.strip()))
 
 
 def folded(name: str) -> str:
@@ -69,7 +72,7 @@ def numeral(cell: str, decimal_mark: str | None) -> str:
     """The cell as `parse_number` reads it. Only `decimal_mark` can tell what 1,250 means."""
     text = cell.translate(_TYPOGRAPHY).removeprefix("'")
     if _DATE.fullmatch(text):
-        raise InputError(f"{brief(cell)} is a date: {DATE_ADVICE}")
+        raise InputError(f"{brief(cell)} is a date: {WHY_A_DATE}", INSTEAD_OF_A_DATE)
     if either := _EITHER_WAY.fullmatch(text):
         if either[1] != decimal_mark:
             raise InputError(

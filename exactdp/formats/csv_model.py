@@ -66,7 +66,10 @@ def _probability(row: Row) -> floats.Number:
         return number
     cell = brief(row["probability"])
     if _DAY_NUMBERS.start <= number < _DAY_NUMBERS.stop:
-        raise row.error(f"the probability {cell} looks like a date's number: {cells.DATE_ADVICE}")
+        raise row.error(
+            f"the probability {cell} looks like a date's number: {cells.WHY_A_DATE}",
+            cells.INSTEAD_OF_A_DATE,
+        )
     raise row.error(
         f"the probability {cell} is not from 0 to 1.", "Write it like 1/4, 0.25 or 25%."
     )

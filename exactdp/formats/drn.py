@@ -22,7 +22,7 @@ from typing import NamedTuple
 from exactdp.formats import floats
 from exactdp.formats.explicit import Builder, Transition
 from exactdp.formats.notices import listed, notify
-from exactdp.formats.text import blaming, error_at, read_lines
+from exactdp.formats.text import blaming, error_at, lines_of, read_bytes, text_of
 from exactdp.support.errors import InputError
 from exactdp.support.numbers import brief
 
@@ -61,7 +61,7 @@ class _State:
 
 def read_drn(path: Path, rewards: str | None) -> Drn:
     """Read an MDP or DTMC, with the reward model of this name or else the first."""
-    stripped = [line.strip() for line in read_lines(path)]
+    stripped = [line.strip() for line in lines_of(text_of(path, read_bytes(path)))]
     lines = ((n, line) for n, line in enumerate(stripped, 1) if line and not line.startswith("//"))
     header = _header(path, lines)
     goal = next((g for g in ("maximise", "minimise") if EXPORT_MARK.format(g) in stripped), None)

@@ -11,7 +11,7 @@ from exactdp.formats.notices import listed, notify
 from exactdp.support.errors import InputError
 from exactdp.support.numbers import Exact
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".drn")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".drn")
 
 
 def read_model(

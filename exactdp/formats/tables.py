@@ -1,24 +1,30 @@
-"""The one reader and the one writer of CSV files."""
+"""The one reader of tables, as CSV or in a workbook, and the one writer of CSV."""
 
 import csv
 import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from exactdp.formats import cells
-from exactdp.formats.text import MAX_BYTES, blaming, error_at, read_lines
+from exactdp.formats.notices import listed, notify
+from exactdp.formats.text import MAX_BYTES, blaming, error_at, lines_of, read_bytes, text_of
+from exactdp.formats.workbook import Stored, Uncalculated, is_workbook, read_sheets
 from exactdp.support.errors import InputError
 from exactdp.support.numbers import Value, brief, exact_text, parse_number
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 _SEPARATORS = ",;\t"
 _HEADER_WITHIN = 100  # Lines, not counting blank ones.
 _INFINITIES = {"inf", "infinity", "∞"}
+_UNIT = re.compile(r"\(.*|\[.*", re.DOTALL)  # As in `Reward (EUR)`.
 
 
 @dataclass
@@ -26,7 +32,7 @@ class Spreadsheet:
     """The rows under a header. `columns` are the names asked for that the header has."""
 
     path: Path
-    separator: str
+    separator: str  # Empty in a workbook.
     columns: dict[str, int]
     other_columns: list[str]
     rows: list["Row"] = field(default_factory=list)
@@ -34,7 +40,8 @@ class Spreadsheet:
     @cached_property
     def decimal_mark(self) -> str | None:
         """The decimal mark of the whole file, where there is no doubt about it."""
-        seen = cells.decimal_marks(row[name] for row in self.rows for name in self.columns)
+        texts = (row[name] for row in self.rows for name in self.columns)
+        seen = cells.decimal_marks(text for text in texts if type(text) is not Stored)
         if self.separator == ",":  # Here "1,250" in quotes is more likely to be thousands.
             return None if seen == {","} else "."
         if not seen:  # Semicolons come from countries that write thousands as 1.250.
@@ -65,7 +72,8 @@ class Row:
 
     def numeral(self, column: str) -> str:
         """The number as it was typed, but with a decimal point and no marks between thousands."""
-        text = self.filled(column)
+        if type(text := self.filled(column)) is Stored:
+            return text
         with self.blaming(column):
             return cells.numeral(text, self.table.decimal_mark)
 
@@ -90,14 +98,20 @@ class Row:
 
 
 def read_table(
-    path: str | Path, required: Sequence[str], optional: Sequence[str] = ()
+    path: str | Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, Sequence[str]] | None = None,
 ) -> Spreadsheet:
-    """Read the rows under the line that names the `required` columns. There is at least one."""
-    path = Path(path)
-    lines = read_lines(path)
-    with _long_cells():
-        table, header, line = _find_header(path, lines, required, [*required, *optional])
-        table.rows.extend(_rows(table, lines, line, width=len(header)))
+    """Read the rows under the line that names the `required` columns. There is at least one.
+
+    A column's `aliases` are the headings that count where none has its own name.
+    """
+    path, wanted = Path(path), _Wanted(required, [*required, *optional], aliases or {})
+    data = read_bytes(path)
+    with blaming(path), _long_cells():
+        read = _read_workbook if is_workbook(data) else _read_csv
+        table, line = read(path, data, wanted)
     if not table.rows:
         raise error_at(
             path, line, "no rows follow the header.", "Add them, or save the file again."
@@ -132,42 +146,101 @@ def _long_cells() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def _find_header(
-    path: Path, lines: list[str], required: Sequence[str], wanted: Sequence[str]
-) -> tuple[Spreadsheet, list[str], int]:
-    """The header is the first line, split at any separator, that names the most columns."""
-    keys = {cells.folded(name) for name in wanted}
+class _Header(NamedTuple):
+    line: int
+    texts: list[str]
+    separator: str = ""
+
+
+@dataclass
+class _Wanted:
+    required: Sequence[str]
+    names: Sequence[str]
+    aliases: Mapping[str, Sequence[str]]
+
+    def places(self, header: _Header) -> dict[str, list[int]]:
+        """For each name that the header has, the columns that may be meant."""
+        keys = [cells.folded(text) for text in header.texts]
+        free = [i for i, text in enumerate(header.texts) if text not in self.names]
+        places = {}
+        for name in self.names:
+            # A model may have fields whose names differ only in case.
+            key = cells.folded(name)
+            found = [i for i, text in enumerate(header.texts) if text == name]
+            found += [i for i in free if keys[i] == key]
+            if not found and name in self.aliases:
+                others = {key, *map(cells.folded, self.aliases[name])}
+                found = [i for i in free if _UNIT.sub("", keys[i]) in others]
+            if found:
+                places[name] = found
+        return places
+
+    def count(self, header: _Header) -> int:
+        """The header is the first line that names the most columns."""
+        return len(self.places(header))
+
+    def table(self, path: Path, header: _Header) -> Spreadsheet:
+        places = self.places(header)
+        for name, found in places.items():
+            if len(found) > 1:
+                both = listed([header.texts[i] for i in found], 2)
+                cause = f"two columns are named {name}: {both}."
+                raise error_at(path, header.line, cause, "Rename or remove one.")
+        if missing := [name for name in self.required if name not in places]:
+            seen = brief((header.separator or ",").join(header.texts))
+            how = ", with commas, semicolons or tabs between them" * bool(header.separator)
+            raise error_at(
+                path,
+                header.line,
+                f"no column is named {' or '.join(missing)} in {seen}.",
+                f"The header must name the columns {', '.join(self.required)}{how}.",
+            )
+        columns = {name: found[0] for name, found in places.items()}
+        others = [text for i, text in enumerate(header.texts) if text and i not in columns.values()]
+        return Spreadsheet(path, header.separator, columns, others)
+
+
+def _read_workbook(path: Path, data: bytes, wanted: _Wanted) -> tuple[Spreadsheet, int]:
+    sheets = read_sheets(data)
+    headers = {
+        name: max(map(_Header, islice(rows, _HEADER_WITHIN), rows.values()), key=wanted.count)
+        for name, rows in sheets.items()
+        if rows
+    }
+    if not headers:
+        raise InputError("the workbook is empty.", "Fill in a visible sheet, and save it again.")
+    most = max(map(wanted.count, headers.values()))
+    name, *rivals = [name for name, header in headers.items() if wanted.count(header) == most]
+    header = headers[name]
+    table = wanted.table(path, header)
+    if rivals and most:
+        notify(f"Of the sheets {listed([name, *rivals])} in {path.name}, the first was read.")
+    for line, texts in sheets[name].items():
+        row = Row(table, line, texts)
+        read = [row[column] for column in table.columns] if line > header.line else []
+        if formula := next((text for text in read if type(text) is Uncalculated), None):
+            raise row.error(
+                f"the formula in {formula} was saved without its result.",
+                "Open the workbook in a spreadsheet, recalculate it, and save it.",
+            )
+        # Beside the table there may be notes.
+        if any(read) or (line > header.line and not table.columns):
+            table.rows.append(row)
+    return table, header.line
+
+
+def _read_csv(path: Path, data: bytes, wanted: _Wanted) -> tuple[Spreadsheet, int]:
+    lines = lines_of(text_of(path, data))
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     splits = (
-        (number, separator, _split(line, separator))
+        _Header(number, _split(line, separator), separator)
         for number, line in islice(filled, _HEADER_WITHIN)
         for separator in _SEPARATORS
     )
-    line, separator, header = max(splits, key=lambda s: len(keys & set(map(cells.folded, s[2]))))
-    columns = {}
-    for name in wanted:
-        # A model may have fields whose names differ only in case.
-        found = [
-            i for i, text in enumerate(header) if text == name or _respells(text, name, wanted)
-        ]
-        if len(found) > 1:
-            raise error_at(path, line, f"two columns are named {name}.", "Rename or remove one.")
-        if found:
-            columns[name] = found[0]
-    if missing := [name for name in required if name not in columns]:
-        raise error_at(
-            path,
-            line,
-            f"no column is named {' or '.join(missing)} in {brief(lines[line - 1].strip())}.",
-            f"The header must name the columns {', '.join(required)}, with commas, semicolons or "
-            "tabs between them.",
-        )
-    others = [text for i, text in enumerate(header) if text and i not in columns.values()]
-    return Spreadsheet(path, separator, columns, others), header, line
-
-
-def _respells(text: str, name: str, wanted: Sequence[str]) -> bool:
-    return text not in wanted and cells.folded(text) == cells.folded(name)
+    header = max(splits, key=wanted.count)
+    table = wanted.table(path, header)
+    table.rows.extend(_rows(table, lines, header.line, width=len(header.texts)))
+    return table, header.line
 
 
 def _rows(table: Spreadsheet, lines: list[str], header_line: int, width: int) -> Iterator[Row]:
@@ -196,7 +269,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _texts(record: list[str]) -> list[str]:
     """The cells, up to the last one that is not empty."""
-    texts = [cells.tidy(cells.unguarded(text.strip())) for text in record]
+    texts = [cells.content(text) for text in record]
     while texts and not texts[-1]:
         texts.pop()
     return texts

@@ -1,67 +1,110 @@
-"""The text of a user's file, however it was saved."""
+"""The bytes and the text of a user's file, however it was saved or packed."""
 
 import codecs
+import importlib
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from exactdp.support.errors import InputError
-from exactdp.support.files import cannot_read
 
 MAX_BYTES = 256 * 2**20
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+PACKED_SUFFIXES = (".gz", ".xz", ".tar")
+_PACKERS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma"}
+_TEXT_BYTES = bytes([*range(0x09, 0x0E), *range(0x20, 0x100)])
 
 
-def read_lines(path: Path) -> list[str]:
-    """The lines, with their ends, of a file in UTF-8, UTF-16 or Windows-1252."""
-    text = _decode(_read_bytes(path), path).lstrip("\ufeff")
-    if not text.strip():
-        raise InputError(f"{path} is empty.", "Save or export it again.")
-    lines = io.StringIO(text, newline="").readlines()
-    for number, line in enumerate(lines, 1):
-        if found := _CONTROL.search(line):
-            raise error_at(
-                path,
-                number,
-                f"the control character {found[0]!r} is not text.",
-                "Remove it, or save the file again as plain text in UTF-8.",
-            )
-    return lines
-
-
-def error_at(path: Path, line: int, cause: str, remedy: str = "") -> InputError:
-    """An error that points into a file."""
+def error_at(path: Path, line: int | None, cause: str, remedy: str = "") -> InputError:
+    """An error that points into a file, or with no line, at all of it."""
     return InputError(cause, remedy).but(file=path, line=line)
 
 
 @contextmanager
-def blaming(path: Path, line: int, subject: str = "") -> Iterator[None]:
+def blaming(path: Path, line: int | None = None, subject: str = "") -> Iterator[None]:
     """Point the errors raised inside at this line."""
     try:
         yield
     except InputError as error:
-        raise error_at(path, line, subject + error.cause, error.remedy) from None
+        raise error.but(cause=subject + error.cause, file=path, line=line or error.line) from None
 
 
-def _read_bytes(path: Path) -> bytes:
-    data = bytearray()
-    try:
-        with path.open("rb") as file:
-            while len(data) <= MAX_BYTES and (block := file.read(2**20)):
-                data += block
-    except OSError as error:
-        raise cannot_read(path, error) from None
-    if len(data) > MAX_BYTES:
+def read_bytes(path: Path) -> bytes:
+    """The content of a file, out of any gzip, xz or tar around it."""
+    with blaming(path):
+        try:
+            with path.open("rb") as file:
+                data = _within_limit(file)
+        except OSError as error:
+            raise InputError(f"Cannot read it: {error.strerror}.", "Check the name.") from None
+        try:
+            return _unpacked(data)
+        except (InputError, MemoryError):
+            raise
+        except Exception:  # Each packer has errors of its own.
+            raise InputError(
+                "the archive is damaged or cut off.", "Fetch or pack it again."
+            ) from None
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
         raise InputError(
-            f"{path} is larger than {MAX_BYTES // 2**20} MB, the limit for a data file.",
+            f"its content is larger than {MAX_BYTES // 2**20} MB, the limit for a data file.",
             "Check that it is the right file.",
         )
-    if data.startswith(_WORKBOOKS):
-        raise InputError(f"{path} is a workbook or an archive, not text.", "Save it as CSV.")
+
+
+def text_of(path: Path, data: bytes) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise error_at(
+            path,
+            None,
+            "it is a zip archive, or a workbook that is old, locked or not Excel's.",
+            "Unpack it, or save it as CSV or as .xlsx without a password.",
+        )
+    text = _decode(data, path).lstrip("\ufeff")
+    if not text.strip():
+        raise error_at(path, None, "the file is empty.", "Save or export it again.")
+    if control := text.encode().translate(None, _TEXT_BYTES)[:1].decode():
+        raise error_at(
+            path,
+            len(lines_of(text[: text.index(control) + 1])),
+            f"the control character {control!r} is not text.",
+            "Remove it, or save the file again as plain text in UTF-8.",
+        )
+    return text
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines, with their ends."""
+    return io.StringIO(text, newline="").readlines()
+
+
+def _within_limit(file: IO[bytes]) -> bytes:
+    data = bytearray()
+    while block := file.read(2**20):
+        data += block
+        check_size(len(data))
     return bytes(data)
+
+
+def _unpacked(data: bytes) -> bytes:
+    if packer := next((name for magic, name in _PACKERS.items() if data.startswith(magic)), None):
+        with importlib.import_module(packer).open(io.BytesIO(data)) as file:
+            data = _within_limit(file)
+    if data[257:263] not in (b"ustar\0", b"ustar ") or 0 not in data[:257]:
+        return data
+    import tarfile
+
+    with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+        # macOS adds a hidden twin to each file.
+        files = [m for m in archive if m.isfile() and not Path(m.name).name.startswith("._")]
+        if len(files) != 1 or not (member := archive.extractfile(files[0])):
+            raise InputError(f"the archive holds {len(files)} files.", "Unpack it, and name one.")
+        return _within_limit(member)
 
 
 def _decode(data: bytes, path: Path) -> str:
@@ -70,8 +113,10 @@ def _decode(data: bytes, path: Path) -> str:
             return data.decode(encoding)
         except UnicodeDecodeError:
             continue
-    raise InputError(
-        f"{path} is cut off, or is not text in UTF-8, UTF-16 or Windows-1252.",
+    raise error_at(
+        path,
+        None,
+        "the file is cut off, or is not text in UTF-8, UTF-16 or Windows-1252.",
         "Save it again in UTF-8.",
     )
 

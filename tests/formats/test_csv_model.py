@@ -90,7 +90,7 @@ def test_names_that_look_alike_get_a_notice(read):
         (GAME, {"discount": 0.9}, r"Fraction\(9, 10\)"),
         (GAME, {"max_positions": 2}, "more than 2 positions"),
         (GAME, {"rewards": "points"}, r"Only a \.drn file"),
-        (GAME, {"name": "model.xlsx"}, r"Save it as a \.csv"),
+        (GAME, {"name": "model.ods"}, r"Save it as a \.csv"),
     ],
 )
 def test_a_faulty_model_is_refused(read, rows, options, message):

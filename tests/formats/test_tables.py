@@ -61,7 +61,7 @@ def test_a_file_reads_the_same_however_it_was_saved(read, name):
     [
         ("", "is empty"),
         (b"\xef\xbb\xbf\r\n", "is empty"),
-        (b"PK\x03\x04....", "workbook.*Save it as CSV"),
+        (b"PK\x03\x04....", "zip archive.*save it as CSV"),
         (CLEAN.encode("utf-16")[:-1], "cut off"),
         (CLEAN + "\0\0\0", "line 4: the control character"),
         ("next_state,reward\n", "line 1: no rows follow"),
