@@ -78,7 +78,7 @@ def closed_form(problem: Problem) -> ClosedForm | None:
     values: list[Fraction] = []
     latest: deque[tuple[Objects, int]] = deque(maxlen=MOST_TERMS + 1)
     for turns, (x, unit) in enumerate(islice(backup.exact_induction(EFFORT), LAST_ATTEMPT)):
-        values.append(Fraction(backup.at_start(x, unit), unit))
+        values.append(backup.at_start(x, unit))
         latest.append((x, unit))
         if turns == attempt:
             attempt += attempt // 2

@@ -9,7 +9,7 @@ from exactdp.exact.enclosure.leaps import Leap, Round, along_curve, along_line, 
 from exactdp.model.arrays import Objects
 
 MIXTURE_BITS = 24  # A trace holds, for each turn, the values summed with weights of this length.
-_NOISE = 2**64  # Parts. Differences below this may come from rounding alone.
+NOISE = 2**64  # Parts. Differences below this may come from rounding alone.
 
 
 def likely_period(trace: Sequence[int], order: int) -> int:
@@ -18,7 +18,7 @@ def likely_period(trace: Sequence[int], order: int) -> int:
 
     def roughness(period: int) -> int:
         difference = sum(sign * trace[-1 - i * period] for i, sign in enumerate(signs))
-        return (abs(difference) + _NOISE) * period
+        return (abs(difference) + NOISE) * period
 
     return min(range(1, (len(trace) - 1) // order + 1), key=roughness, default=1)
 

@@ -17,6 +17,7 @@ import numpy as np
 
 from exactdp.exact.enclosure.extrapolation import (
     MIXTURE_BITS,
+    NOISE,
     curved_leaps,
     likely_period,
     straight_leaps,
@@ -58,6 +59,29 @@ def enclose(problem: Problem, *, digits: int = 30) -> Enclosure:
     return Induction(problem, digits).enclosure()
 
 
+def _precision(backup: BellmanOperator, turns: int, digits: int, degree: int) -> tuple[int, int]:
+    """The parts that make 1, and the allowance: the parts of error that one leap may add.
+
+    The allowance must cover what rounding alone adds to a leap whose guess is right. Too little
+    would make leaps fail, but no bound wrong, since every rounding is counted in the error.
+    """
+    amounts: list[Exact] = [*backup.rewards, *backup.problem.end_values.values(), 1]
+    # A turn pays fewer rewards than it has roundings, so no value is much larger than this.
+    largest_value = turns * backup.rounding * math.ceil(max(max(amounts), -min(amounts)))
+    # A guess multiplies values by a power of the discount, or of a transition matrix. Each
+    # squaring doubles the error of a power, so the n-th is off by about n parts.
+    error_of_guess = turns * largest_value
+    # Each degree of a curve doubles that in the differences, about doubles it in the coefficients,
+    # and counts four times in the corners.
+    error_of_corner = 16**degree * error_of_guess
+    # A leap is charged its worst corner in each of its rounds. NOISE leaves room for the constants
+    # omitted above, and keeps what the search for a period overlooks too small to matter.
+    allowance = turns * error_of_corner * NOISE
+    # All the leaps together may move each bound by a quarter of the width that was asked for. The
+    # other half is left for the turns walked, and for rounding the bounds to decimals.
+    return 4 * _LEAPS * allowance * 10**digits, allowance
+
+
 class Induction:
     """With `left` turns still to back up, no value is further from `x` than `error` parts."""
 
@@ -65,13 +89,8 @@ class Induction:
         assert problem.turns is not None
         self.problem, self.digits, self.backup = problem, digits, BellmanOperator(problem)
         self.most_degree = min(16 + digits, 100)
-        amounts: list[Exact] = [*self.backup.rewards, *problem.end_values.values(), 1]
-        largest = math.ceil(max(max(amounts), -min(amounts)))
-        # Too few bits could only make leaps fail: every rounding is counted in the error.
-        wanted = 10**digits * _LEAPS * largest * problem.turns**4 * self.backup.rounding
-        bits = wanted.bit_length() + 4 * self.most_degree + 64
-        self.unit = 10**digits << (bits - (10**digits).bit_length())
-        self.allowance = self.unit // (4 * 10**digits * _LEAPS)
+        self.unit, self.allowance = _precision(self.backup, problem.turns, digits, self.most_degree)
+        bits = self.unit.bit_length()
         usual = max(EFFORT * SHORT // max(bits, SHORT), LEAST_TURNS * self.backup.cost)
         self.effort = Effort(effort or (usual if problem.turns > MAX_TURNS else math.inf))
         self.x, self.error, self.left = self.backup.end_values(self.unit), 1, problem.turns
@@ -87,11 +106,9 @@ class Induction:
         low, high = self.x, self.x
         if self.left:
             low, high = bound_the_rest(self._round(likely_period(self.trace, 2)), self.x, self.left)
-        error = self.error + self.backup.rounding
-        return self._rounded(
-            Fraction(self.backup.at_start(low, self.unit) - error, self.unit),
-            Fraction(self.backup.at_start(high, self.unit) + error, self.unit),
-        )
+        error = Fraction(self.error + self.backup.rounding, self.unit)
+        ends = [self.backup.at_start(x, self.unit) for x in (low, high)]
+        return self._rounded(min(ends) - error, max(ends) + error)
 
     def _round(self, turns: int) -> Round:
         return Round(self.backup, self.unit, turns, self.effort)

@@ -5,10 +5,10 @@ never widens a distance, the errors of the rounds at worst add up:
 
     |G^m(y(0)) - y(m)|  <=  m * max over k of |G(y(k)) - y(k+1)|
 
-Each pair (y(k), y(k+1)) is a weighted mean of a few corners (before, after), and G is convex or
-concave. So if |G(before) - after| <= e at each of c corners and at their centre, it is at most
-(2c - 1) * e everywhere between them. That takes c + 1 rounds to check, whatever m is, and it holds
-however the guess was made: a wrong guess gives a large error, never a wrong bound.
+Each pair (y(k), y(k+1)) is a weighted mean of a few corners (before, after), and G is convex.
+So if |G(before) - after| <= e at each of c corners and at their centre, it is at most (2c - 1) * e
+everywhere between them. That takes c + 1 rounds to check, whatever m is, and it holds however the
+guess was made: a wrong guess gives a large error, never a wrong bound.
 
 All numbers are integers in the parts of a `BellmanOperator`; a division costs less than one part.
 """

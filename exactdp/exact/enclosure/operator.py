@@ -1,18 +1,20 @@
 """One turn of backward induction, as a map F on the values of all the turns' positions.
 
-    F(x)(node) = best over edges, or their mean, of   reward + F(x)(phase)
-                                                 or   reward + discount * x(turn)
+    F(x)(node) = max over edges, or their mean, of   reward + F(x)(phase)
+                                                or   reward + discount * x(turn)
 
 With n turns left the values are F^n(end values). F is monotone, never widens the greatest distance
-between two vectors, and is convex (concave when minimising).
+between two vectors, and is convex.
 
 Values are integers, counted in parts of which `unit` make 1. Divisions round down, by less than
-`rounding` parts a turn in all.
+`rounding` parts a turn in all. F always maximises: `problem.sign` is applied to the amounts that
+enter, by `in_parts`, and to those that leave, by `amounts`.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
@@ -21,6 +23,7 @@ from exactdp.exact.stages import Batch, Planner
 from exactdp.model.arrays import Indices, Objects
 from exactdp.model.graph import START
 from exactdp.model.problem import Problem
+from exactdp.support.numbers import Exact
 
 SHORT = 600  # Effort is counted in operations on integers of this many bits.
 _CALL = 40  # Calling NumPy for a batch costs about as much as this many edges.
@@ -40,9 +43,23 @@ class BellmanOperator:
         self.cost = len(graph.target) + len(self.turn_nodes) + _CALL * (len(self.batches) + 1)
         self._paid = lru_cache(1)(self._paid_in_parts)
 
+    def in_parts(self, amounts: Iterable[Exact], unit: int) -> Objects:
+        """Rewards or values of the problem, as F counts them."""
+        scale = self.problem.sign * unit
+        return np.array([v.numerator * scale // v.denominator for v in amounts], dtype=object)
+
+    def amounts(self, x: Iterable[int], unit: int) -> list[Fraction]:
+        """F's values, as the problem counts them."""
+        return [Fraction(self.problem.sign * parts, unit) for parts in x]
+
+    def at_start(self, x: Objects, unit: int) -> Fraction:
+        """The problem's value at its start, from F's values on entering the first turn."""
+        parts = self._fill(self.opening, x, unit)[START] if self.opening else x[0]
+        return self.amounts([parts], unit)[0]
+
     def end_values(self, unit: int) -> Objects:
-        paid = (self.problem.end_values.get(node, 0) for node in self.turn_nodes.tolist())
-        return np.array([v.numerator * unit // v.denominator for v in paid], dtype=object)
+        paid = self.problem.end_values
+        return self.in_parts((paid.get(node, 0) for node in self.turn_nodes.tolist()), unit)
 
     def __call__(self, x: Objects, unit: int, turns: int = 1) -> Objects:
         for _ in range(turns):
@@ -60,10 +77,6 @@ class BellmanOperator:
             yield x, unit
             x, unit = self(x, unit) * growth, unit * growth
             effort -= self.cost * (1 + unit.bit_length() // SHORT)
-
-    def at_start(self, x: Objects, unit: int) -> int:
-        """The value of the start, from the values on entering the first turn."""
-        return int(self._fill(self.opening, x, unit)[START] if self.opening else x[0])
 
     def slopes(self, x: Objects, unit: int, later: Objects) -> Objects:
         """`later` times the discounted transition matrix of a strategy that is best at `x`."""
@@ -86,7 +99,7 @@ class BellmanOperator:
 
     def _regrets(self, batch: Batch, table: Objects, unit: int) -> Objects:
         best = table[batch.nodes][batch.owner]
-        regrets: Objects = np.abs(best - self._edge_values(batch, table, unit))
+        regrets: Objects = best - self._edge_values(batch, table, unit)
         return regrets
 
     def _table(self, x: Objects, unit: int) -> Objects:
@@ -100,8 +113,7 @@ class BellmanOperator:
 
     def _paid_in_parts(self, unit: int) -> Objects:
         """Each edge's reward."""
-        parts = [r.numerator * unit // r.denominator for r in self.rewards]
-        return np.array(parts, dtype=object)[self.problem.graph.reward_table[1]]
+        return self.in_parts(self.rewards, unit)[self.problem.graph.reward_table[1]]
 
     def _discounted(self, x: Objects) -> Objects:
         p, q = self.problem.discount.as_integer_ratio()
@@ -113,10 +125,9 @@ class BellmanOperator:
 
     def _fill(self, batches: list[Batch], later: Objects, unit: int) -> Objects:
         table = self._blank(later)
-        best = (np.minimum if self.problem.minimize else np.maximum).reduceat
         for batch in batches:
             q = self._edge_values(batch, table, unit)
-            table[batch.nodes] = _means(batch, q) if batch.totals else best(q, batch.starts)
+            table[batch.nodes] = _means(batch, q) if batch.totals else _maxima(batch, q)
         return table
 
     def _batches(self, planner: Planner, nodes: Indices) -> list[Batch]:
@@ -129,6 +140,10 @@ class BellmanOperator:
             for stage in planner.stages(nodes[graph.degree[nodes] > 0])
             for batch in stage.batches
         ]
+
+
+def _maxima(batch: Batch, q: Objects) -> Objects:
+    return np.maximum.reduceat(q, batch.starts)
 
 
 def _means(batch: Batch, q: Objects) -> Objects:

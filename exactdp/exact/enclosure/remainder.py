@@ -7,7 +7,6 @@ Two arguments always apply, and each value takes the tighter.
   exact solution without a horizon, from which F^m goes along a straight line.
 """
 
-import math
 from dataclasses import replace
 from fractions import Fraction
 
@@ -48,7 +47,7 @@ def _by_endless_game(step: Round, x: Objects, turns: int) -> tuple[Objects, Obje
     else:
         values = solve_loops(replace(problem, turns=None))
         line = [(Fraction(values.value(n, 0)), Fraction(0)) for n in nodes]
-    y, rise = np.array([[math.floor(v * step.unit) for v in pair] for pair in line], dtype=object).T
+    y, rise = (step.backup.in_parts(column, step.unit) for column in zip(*line, strict=True))
     leap = along_line(step, y, rise, turns)
     below, above = _extremes(step, x - y, power(problem.discount, turns, step.unit))
     return leap.end + below - leap.error, leap.end + above + leap.error
