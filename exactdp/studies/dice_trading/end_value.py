@@ -58,7 +58,7 @@ def end_value(rules: Rules, short: Solved) -> Answer:
 
 def _halfway_values(short: Solved, long: Solved) -> dict[int, dict[int, Fraction]]:
     """By dice and points, at each position in which the short game can end."""
-    ends = map(short.problem.graph.position, short.problem.layers[short.turns].tolist())
+    ends = short.problem.positions(short.turns)
     values: dict[int, dict[int, Fraction]] = defaultdict(dict)
     for dice, points in sorted((at.dice, at.points) for at in ends):
         at = long.game.shop(points, dice)

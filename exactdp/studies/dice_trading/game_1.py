@@ -23,8 +23,8 @@ _TAIL = Fraction(1, 100_000)  # Of the scores, too rare to show in the figure.
 
 def dynamical_system(best: Solved) -> Answer:
     """1(a)."""
-    is_state = best.problem.graph.is_turn
-    states = sum(int(is_state[nodes].sum()) for _, nodes in best.problem.reached())
+    reached = (at for t in range(best.turns) for at in best.problem.positions(t))
+    states = sum(at.rule == "shop" for at in reached)
     data = {"state": ["points", "dice"], "controls": ["wait", "buy"], "states_reached": states}
     totals = {
         price: list(accumulate(roll - price * buys for roll, buys in _EXAMPLE)) for price in (5, 6)

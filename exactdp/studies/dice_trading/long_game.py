@@ -10,13 +10,13 @@ import sympy
 from exactdp.analysis.checks import Check, check_value
 from exactdp.check.bellman import verify
 from exactdp.exact.enclosure.closed_form import ClosedForm, Term
-from exactdp.exact.enclosure.operator import BellmanOperator
-from exactdp.exact.infinite.average import Average, long_run
+from exactdp.exact.enclosure.long_games import values_by_horizon
+from exactdp.exact.infinite.average import long_run
 from exactdp.games.dice_trading import DiceTrading
 from exactdp.model.problem import Problem
 from exactdp.studies.dice_trading.answer import Answer
 from exactdp.studies.dice_trading.full_purse import FullPursesMerged, merged
-from exactdp.studies.dice_trading.long_play import Follower, Plan, plan_with_full_purse, worth
+from exactdp.studies.dice_trading.long_play import Follower, Plan, plan_with_full_purse
 from exactdp.studies.dice_trading.purse_bounds import (
     PLACES,
     TURNS,
@@ -24,6 +24,7 @@ from exactdp.studies.dice_trading.purse_bounds import (
     bound_long_game,
     full_purse,
     long_problem,
+    worth,
 )
 from exactdp.studies.dice_trading.rules import Rules
 from exactdp.support.numbers import decimal_text, exact_text
@@ -37,7 +38,7 @@ def long_game(rules: Rules) -> Answer:
     # Sooner or later every purse is full, so the gain is that of a game without points.
     rich = long_run(full_purse(rules.game_2))
     verify(rich)
-    gain, plan = rich.gain, plan_with_full_purse(Average(rich.problem))
+    gain, plan = rich.gain, plan_with_full_purse(rules.game_2, rich)
     bounds = bound_long_game(rules.game_2)
     data: dict[str, Any] = {
         "turns": TURNS,
@@ -75,21 +76,18 @@ def _rounded(bounds: Bounds) -> dict[str, Any]:
 
 def _strategy(bounds: Bounds, lower: Problem, plan: Plan) -> dict[str, Any]:
     """The opening, and bounds on what the steady rule loses, alone and in the whole plan."""
-    whole = Follower(plan.steady, Average(lower))
+    whole = Follower(plan.steady, long_run(lower))
     worths = {
-        "steady": worth(lower, Follower(plan.steady)),
-        "all": worth(lower, whole, plan.ending),
+        "steady": worth(lower, plan.steady.strategy),
+        "all": worth(lower, whole.strategy, plan.ending),
     }
     points = defaultdict(list)
-    for at in whole.exceptions:
-        points[at.dice, at.roll if at.rule == "score" else 0, plan.steady.action(at)].append(
-            at.points
-        )
-    other = {"buy": "wait", "wait": "buy", "keep": "double", "double": "keep"}
+    for at, action in whole.exceptions.items():
+        points[at.dice, at.roll if at.rule == "score" else 0, action].append(at.points)
     return {
         "opening": [
-            {"dice": dice, "throw": roll or None, "points": sorted(held), "action": other[usual]}
-            for (dice, roll, usual), held in sorted(points.items())
+            {"dice": dice, "throw": roll or None, "points": sorted(held), "action": action}
+            for (dice, roll, action), held in sorted(points.items())
         ],
         "loss": {
             name: {"low": max(bounds.low - high, Fraction(0)), "high": bounds.high - low}
@@ -100,12 +98,9 @@ def _strategy(bounds: Bounds, lower: Problem, plan: Plan) -> dict[str, Any]:
 
 def _settling(lower: Problem, gain: Fraction, settled_by: int) -> dict[int, Fraction]:
     """V_T - gT for the figure, rounded."""
-    backup, unit, curve = BellmanOperator(lower), 2**40, {}
-    x = backup.end_values(unit)
-    for turns in range(max(_DRAWN[0], min(settled_by * 5 // 4, _DRAWN[1])) + 1):
-        curve[turns] = Fraction(backup.at_start(x, unit), unit) - gain * turns
-        x = backup(x, unit)
-    return curve
+    longest = max(_DRAWN[0], min(settled_by * 5 // 4, _DRAWN[1]))
+    values = values_by_horizon(lower, longest, digits=6)
+    return {turns: value - gain * turns for turns, value in enumerate(values)}
 
 
 def _written_out(formula: ClosedForm) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from exactdp.exact.enclosure.closed_form import ClosedForm, closed_form
-from exactdp.exact.enclosure.induction import Enclosure, Induction
+from exactdp.exact.enclosure.long_games import enclose_strategy, enclose_within
 from exactdp.games.dice_trading import DiceTrading
 from exactdp.model.explore import explore
 from exactdp.model.laws import die
+from exactdp.model.player import Strategy
 from exactdp.model.position import Position, phase
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Step
@@ -66,21 +67,22 @@ def long_problem(game: DiceTrading, turns: int = TURNS) -> Problem:
     return explore(game.shop(points=0, dice=1), turns=turns)
 
 
-def full_purse(game: DiceTrading) -> Problem:
-    return long_problem(FullPursesMerged(**vars(game), full_from=0))
+def full_purse(game: DiceTrading, turns: int = TURNS) -> Problem:
+    return long_problem(FullPursesMerged(**vars(game), full_from=0), turns)
 
 
-def bounded(problem: Problem) -> Enclosure:
-    return Induction(problem, _DIGITS, _EFFORT).enclosure()
+def worth(lower: Problem, strategy: Strategy, best_in_last: int = 0) -> tuple[Fraction, Fraction]:
+    """Bounds on the value of a strategy, with best play in that many last turns."""
+    return enclose_strategy(lower, strategy, _DIGITS, _EFFORT, best_in_last)[:2]
 
 
 def bound_long_game(game: DiceTrading) -> Bounds:
     """Begin with a purse that pays for every die, and double it until the bounds meet."""
     purse = game.price * (game.max_dice - 1) + 1
-    rich = Induction(full_purse(game), _DIGITS, _EFFORT)
-    found = [_by_saving_first(game, purse, Fraction(rich.enclosure().high))]
+    rich = enclose_within(full_purse(game), _DIGITS, _EFFORT)
+    found = [_by_saving_first(game, purse, rich.high)]
     # Values settle about as slowly as with a full purse, but no sooner than the purse can fill.
-    turns = max(rich.effort.spent // rich.backup.cost, 2 * purse)
+    turns = max(rich.work, 2 * purse)
     while turns * purse * game.max_dice * (3 * game.faces + 2) <= _MOST_WORK:
         found.append(_by_purse(game, purse))
         if found[-1].meet:
@@ -97,15 +99,15 @@ def _by_saving_first(game: DiceTrading, purse: int, with_full_purse: Fraction) -
     After that, a player whose doubled throws pay for the dice given up is never short.
     """
     prudent = long_problem(Prudent(**vars(game), full_from=0), TURNS - purse)
-    low = purse * die(game.faces).mean + Fraction(bounded(prudent).low)
+    low = purse * die(game.faces).mean + enclose_within(prudent, _DIGITS, _EFFORT).low
     return Bounds(low, with_full_purse, purse)
 
 
 def _by_purse(game: DiceTrading, purse: int) -> Bounds:
     lower = long_problem(Clipped(**vars(game), most=purse))
     upper = long_problem(FullPursesMerged(**vars(game), full_from=purse))
-    low, high = Fraction(bounded(lower).low), Fraction(bounded(upper).high)
-    return Bounds(low, high, purse, (lower, upper))
+    below, above = (enclose_within(problem, _DIGITS, _EFFORT) for problem in (lower, upper))
+    return Bounds(below.low, above.high, purse, (lower, upper))
 
 
 def _with_formula(bounds: Bounds) -> Bounds:
@@ -118,8 +120,8 @@ def _with_formula(bounds: Bounds) -> Bounds:
     low, high = below.around(TURNS, _DIGITS)
     if high < bounds.low or bounds.high < low:
         raise CheckError(
-            "2(e): the closed form lies outside the enclosure. This is a fault in exactdp: please "
-            "report it."
+            "2(e): the closed form lies outside the enclosure.",
+            "This is a fault in exactdp: please report it.",
         )
     if low == high:  # No term fades, so the value is short enough to write exactly.
         bounds = replace(bounds, low=low, high=high)
