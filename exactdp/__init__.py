@@ -1,6 +1,7 @@
 """Solve games of chance and choice exactly."""
 
 from exactdp.analysis.sweeps import SweepPoint, sweep
+from exactdp.analysis.tables import table
 from exactdp.check.bellman import verify
 from exactdp.check.floats import solve_float
 from exactdp.check.simulation import simulate
@@ -17,10 +18,21 @@ from exactdp.marking.batch import mark
 from exactdp.marking.verdicts import Mark
 from exactdp.model.explore import explore
 from exactdp.model.law import Law
-from exactdp.model.laws import binomial, coin, die, highest_of, sum_of, uniform
+from exactdp.model.laws import (
+    binomial,
+    coin,
+    die,
+    highest_of,
+    poisson,
+    sorted_dice,
+    sum_of,
+    uniform,
+)
 from exactdp.model.position import Position, phase, turn
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Step, chance, choose
+from exactdp.render.table import Table
+from exactdp.report.subjects import write_report
 from exactdp.support.errors import CheckError, InputError, ModelError
 
 __all__ = [
@@ -36,6 +48,7 @@ __all__ = [
     "Solution",
     "Step",
     "SweepPoint",
+    "Table",
     "binomial",
     "chance",
     "choose",
@@ -51,14 +64,18 @@ __all__ = [
     "long_run",
     "mark",
     "phase",
+    "poisson",
     "read_model",
     "simulate",
     "solve",
     "solve_float",
+    "sorted_dice",
     "sum_of",
     "sweep",
+    "table",
     "turn",
     "uniform",
     "verify",
     "write_drn",
+    "write_report",
 ]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from functools import lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate, combinations_with_replacement, islice
 from typing import TypeVar
 
 from exactdp.model.law import Law
@@ -21,7 +21,10 @@ MAX_BITS = 200_000_000  # In all the probabilities of one law.
 def uniform(outcomes: Iterable[T]) -> Law[T]:
     """Each item is equally likely; one that is listed twice is twice as likely."""
     if not isinstance(outcomes, Iterable):
-        raise MisuseError(f"uniform needs a list or range of outcomes, not {brief(outcomes)}.")
+        raise MisuseError(
+            f"uniform needs its outcomes one by one, not {brief(outcomes)}.",
+            "Give it a list or range.",
+        )
     items, counts = iter(outcomes), Counter[T]()
     while some := list(islice(items, 100_000)):
         counts.update(some)
@@ -72,17 +75,50 @@ def binomial(trials: int, success: Exact = Fraction(1, 2)) -> Law[int]:
     )
 
 
+@lru_cache(maxsize=1024, typed=True)
+def poisson(mean: Exact, up_to: int) -> Law[int]:
+    """Poisson's law, given that the count is at most `up_to`: k weighs mean^k / k!."""
+    rate, most = exact(mean, "the mean"), whole_number(up_to, "up_to", 0)
+    if rate < 0:
+        raise ModelError(f"the mean of a count cannot be {exact_text(rate)}.", "Make it 0 or more.")
+    top, bottom = rate.as_integer_ratio()
+    _check_size(most + 1, most * max(top, most * bottom).bit_length())
+    weights = [bottom**most * math.factorial(most)]
+    for k in range(1, most + 1):
+        weights.append(weights[-1] * top // (bottom * k))
+    return Law.from_weights(dict(enumerate(weights)))
+
+
+@lru_cache(maxsize=1024, typed=True)
+def sorted_dice(dice: int, faces: int = 6) -> Law[tuple[int, ...]]:
+    """The faces of `dice` fair dice, as a tuple in rising order."""
+    dice, faces = whole_number(dice, "dice", 0), whole_number(faces, "faces", 1)
+    # From 30 of each on there are far too many hands, and counting them would take long.
+    hands = math.comb(dice + faces - 1, min(dice, faces - 1, 30))
+    _check_size(hands, 64 * dice)  # A hand holds every die.
+    orders = math.factorial(dice)
+    return Law.from_weights(
+        {
+            hand: orders // math.prod(map(math.factorial, Counter(hand).values()))
+            for hand in combinations_with_replacement(range(1, faces + 1), dice)
+        }
+    )
+
+
 def _check_size(outcomes: int, bits_each: int = 1) -> None:
     if outcomes > MAX_OUTCOMES:
         raise ModelError(f"a law may have {MAX_OUTCOMES:,} outcomes.", "Use fewer, or group them.")
     if outcomes * bits_each > MAX_BITS:
         raise ModelError(
-            "this law's fractions are too long to work out.", "Use fewer dice or trials."
+            "this law's fractions are too long to work out.", "Use fewer dice, outcomes or trials."
         )
 
 
 def _probability(number: Exact) -> Exact:
     p = exact(number, "the probability")
     if not 0 <= p <= 1:
-        raise ModelError(f"a probability must be from 0 to 1, not {exact_text(p)}.")
+        raise ModelError(
+            f"a probability must be from 0 to 1, not {exact_text(p)}.",
+            "For 30%, write Fraction(30, 100).",
+        )
     return p

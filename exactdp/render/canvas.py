@@ -2,14 +2,12 @@
 
 import io
 import math
-import numbers
 import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 import matplotlib.style
@@ -111,10 +109,6 @@ def name_ticks(axis: Axis, names: Sequence[Any]) -> None:
     round_ones = (i for i, name in enumerate(names[:step]) if type(name) is int and not name % step)
     first = next(round_ones, 0)
     axis.set_ticks(range(first, len(labels), step), labels[first::step])
-
-
-def is_number(thing: object) -> bool:
-    return isinstance(thing, numbers.Real | Decimal) and not isinstance(thing, bool)
 
 
 def real(number: Any) -> float:

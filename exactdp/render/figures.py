@@ -19,11 +19,11 @@ from exactdp.render.canvas import (
     TINTS,
     Picture,
     canvas,
-    is_number,
     legend,
     name_ticks,
     real,
 )
+from exactdp.render.cells import is_number
 
 # A name for the legend -> x -> y. An x is a number or a name; a lone series may be named "".
 Series: TypeAlias = Mapping[str, Mapping[Any, Any]]

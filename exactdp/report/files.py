@@ -30,8 +30,8 @@ def write_report(findings: Findings, out: Path, formats: Collection[str] = FORMA
     tables = {out / f"{findings.stem}-{name}.csv": text for name, text in findings.tables.items()}
     for path in [*paths.values(), *tables]:
         check_writable(path)
-    rendered, no_pdf = _render(findings, formats)
-    files = {path: rendered[kind] for kind, path in paths.items() if kind in rendered} | tables
+    made, no_pdf = _render(findings, formats)
+    files = {path: made[kind] for kind, path in paths.items() if kind in made} | tables
     for path, content in files.items():
         write_whole(path, content)
     if no_pdf and paths["pdf"].exists():
@@ -46,17 +46,25 @@ def check_formats(formats: Collection[str]) -> None:
         )
 
 
+def rendered(findings: Findings, kind: str) -> str | bytes:
+    """The content of one kind of file."""
+    made, no_pdf = _render(findings, [kind])
+    if no_pdf:
+        raise InputError(no_pdf + "\n", "Or write the report as .html.")
+    return made[kind]
+
+
 def _render(
     findings: Findings, formats: Collection[str]
 ) -> tuple[dict[str, str | bytes], str | None]:
     from exactdp.render.pdf import NoPangoError, render_pdf
 
-    rendered: dict[str, str | bytes] = {"json": findings.json_text()}
+    made: dict[str, str | bytes] = {"json": findings.json_text()} if "json" in formats else {}
     if "html" in formats or "pdf" in formats:
-        rendered["html"] = html = report_html(findings)
+        made["html"] = html = report_html(findings)
     if "pdf" in formats:
         try:
-            rendered["pdf"] = render_pdf(html)
+            made["pdf"] = render_pdf(html)
         except NoPangoError as error:
-            return rendered, str(error)
-    return rendered, None
+            return made, str(error)
+    return made, None

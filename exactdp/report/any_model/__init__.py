@@ -7,7 +7,7 @@ from exactdp.analysis.checks import check_solution
 from exactdp.analysis.opening import Opening, openings
 from exactdp.analysis.phrases import headline
 from exactdp.analysis.value_table import row_count, value_table_csv
-from exactdp.exact.solution import solve
+from exactdp.exact.solution import Solution, solve
 from exactdp.formats.tables import csv_text
 from exactdp.model.position import rule_of
 from exactdp.model.problem import Problem
@@ -24,22 +24,27 @@ MOST_READ = 1_000_000  # Pairs of a turn and a position, for the strategy's tabl
 
 
 def study(
-    problem: Problem,
+    subject: Problem | Solution,
     *,
     stem: str,
     description: str = "",
     parameters: Mapping[str, Any] | None = None,
     parameter_help: Mapping[str, str] | None = None,
     seed: int = 0,
+    csv: bool = True,
 ) -> Findings:
-    """Solve and check `problem`. The first sentence of `description` gives the report its title."""
-    solution = solve(problem)
+    """Solve and check. The first sentence of `description` gives the report its title.
+
+    `csv` says whether the tables will be written beside the report.
+    """
+    solution = subject if isinstance(subject, Solution) else solve(subject)
+    problem = solution.problem
     size = row_count(problem)
     check = check_solution("Value", solution, runs=RUNS, seed=seed)
     first, totals = openings(solution), scores(solution)
     digits = len(exact_text(solution.value))
     rows = min(size, MOST_CSV_ROWS, max(1, MOST_CSV_DIGITS // digits))
-    tables = {"values": value_table_csv(solution, rows)}
+    tables = {"values": value_table_csv(solution, rows)} if csv else {}
     answers: dict[str, Any] = {
         "value": solution.value,
         "opening": [opening.as_json() for opening in first],
@@ -63,7 +68,13 @@ def study(
     }
     headlines = [headline("Value", solution.value)]
     template = "any-model/report.html.j2"
-    return Findings(stem, template, parameters or {}, answers, context, headlines, tables)
+    return Findings(stem, template, parameters or {}, answers, context, headlines, tables, solution)
+
+
+def handout(problem: Problem, *, stem: str, description: str = "") -> Findings:
+    """The rules alone."""
+    context = {"problem": problem, "rules": describe(problem, description)}
+    return Findings(stem, "any-model/handout.html.j2", {}, {}, context)
 
 
 def _telling_fields(found: list[Opening]) -> list[str]:

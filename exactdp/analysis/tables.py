@@ -1,0 +1,257 @@
+"""`table`: a solution's values or best actions, by the fields of one rule."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from exactdp.analysis.listing import MOST_FILLED, Function, Listing, Place, Solved, rules_with
+from exactdp.analysis.phrases import in_a_line
+from exactdp.exact.infinite.average import LongRun
+from exactdp.exact.solution import Solution
+from exactdp.model.fields import Fields
+from exactdp.render.cells import cell_text, in_order
+from exactdp.render.table import Key, Table
+from exactdp.render.words import label, labels, listing
+from exactdp.support.errors import InputError, MisuseError
+from exactdp.support.numbers import brief
+
+Axis: TypeAlias = str | Sequence[str] | None
+
+_MOST_ACROSS = 24
+_LONGEST_HEADING = 12
+_DISAGREE = object()
+
+
+def table(
+    solution: Solved,
+    show: str = "action",
+    *,
+    rows: Axis = None,
+    columns: Axis = None,
+    where: Mapping[str, Any] | None = None,
+) -> Table:
+    """The best actions, or with `show="value"` the values, of a `Solution` or `LongRun`.
+
+    `rows` and `columns` each name a field, "t", or a tuple of them; left out, they are chosen.
+    `where` fixes other fields, "t" or "rule". The value of a `LongRun` is its bias.
+    """
+    if not isinstance(solution, Solution | LongRun):
+        raise MisuseError(
+            f"A table is made from a solution, not from {brief(solution)}.",
+            "Pass solve(problem) or long_run(problem).",
+        )
+    if show not in ("action", "value"):
+        raise InputError(f"A table cannot show {brief(show)}.", 'Ask for "action" or "value".')
+    if not isinstance(where, Mapping | None):
+        raise MisuseError(f"where cannot be {brief(where)}.", 'Write a dict, such as {"t": 0}.')
+    down, across, fixed = _names(rows, "rows"), _names(columns, "columns"), dict(where or {})
+    function = _rule(solution, show, [*(down or ()), *(across or ())], fixed)
+    found = Listing(solution, function, to_the_end=show == "value")
+    _check_fields(found, [*(down or ()), *(across or ()), *fixed], fixed)
+    reading = Reading(found, show, fixed)
+    return reading.table(
+        *reading.axes(down, across), complete=down is not None and across is not None
+    )
+
+
+@dataclass
+class Reading:
+    """What a solution says at one rule's places, reached or not, that agree with `where`."""
+
+    listing: Listing
+    show: str
+    where: Mapping[str, Any]
+
+    @cached_property
+    def places(self) -> dict[Key, Place]:
+        pick, wanted = self.listing.picker(list(self.where)), tuple(self.where.values())
+        reached = {key: at for key, at in self.listing.reached.items() if pick(key) == wanted}
+        return reached | self.listing.unreached(self.where)
+
+    @cached_property
+    def cells(self) -> dict[Key, Any]:
+        return self.listing.read(self.show, self.places)
+
+    @cached_property
+    def telling(self) -> dict[Key, Any]:
+        """The cells that have a say. One where nothing can be chosen agrees with any other."""
+        if self.show != "action":
+            return self.cells
+        offered = self.listing.offered
+        return {key: self.cells[key] for key, at in self.places.items() if len(offered(at)) > 1}
+
+    def needed(self, named: Sequence[str] = (), roomy: bool = False) -> list[str]:
+        """`named`, and the fields that tell the cells apart.
+
+        A `roomy` table of two fields also keeps one that changes no cell: `t`, or any if none is
+        named. That nothing depends on it is then there to be seen.
+        """
+        found, kept = self.listing, [f for f in self.listing.fields if f not in self.where]
+        # Of fields that follow from each other, `t` outlasts a day, and the state outlasts `t`.
+        unnamed = [f for f in (*found.time[::-1], *found.state[::-1]) if f not in named]
+        for cells in {key: key for key in self.places}, self.telling:
+            for field in filter(kept.__contains__, unnamed):
+                rest = [other for other in kept if other != field]
+                has_room = roomy and len(rest) < 2 and (not named or field == found.turn)
+                if not (has_room and cells is self.telling) and not self._clash(cells, rest):
+                    kept = rest
+        return kept
+
+    def axes(
+        self, rows: Sequence[str] | None = None, columns: Sequence[str] | None = None
+    ) -> tuple[Sequence[str], Sequence[str]]:
+        """The fields of the rows and of the columns, chosen where they are None."""
+        if rows is not None and columns is not None:
+            return rows, columns
+        named = [*(rows or ()), *(columns or ())]
+        free = [field for field in self.needed(named, roomy=True) if field not in named]
+        values = {f: set(map(self.listing.picker([f]), self.places)) for f in free}
+        if rows is None and columns is None:
+            columns = [across(values, self.listing.turn)] if len(free) > 1 else []
+            free = [field for field in free if field not in columns]
+        free.sort(key=lambda field: len(values[field]))
+        return free if rows is None else rows, free if columns is None else columns
+
+    def table(self, rows: Sequence[str], columns: Sequence[str], complete: bool = False) -> Table:
+        """With `complete`, a row and a column that no position joins are solved too."""
+        found, named = self.listing, [*rows, *columns]
+        reached = {key: cell for key, cell in self.cells.items() if key in found.reached}
+        if clash := self._clash(
+            {key: reached[key] for key in self.telling if key in reached}, named
+        ):
+            raise self._missing(clash, named)
+        played = self._gathered(reached, named)
+        cells = self._gathered(self.cells, named) | played
+        if complete:
+            joined = found.unreached(self.where, self._joined(rows, columns))
+            more = {key: at for key, at in joined.items() if key not in self.places}
+            cells = self._gathered(found.read(self.show, more), named) | cells
+        title = self._title(named)
+        return Table(cells, (*rows,), (*columns,), self.show, title, cells.keys() - played.keys())
+
+    def _gathered(self, cells: Mapping[Key, Any], fields: Sequence[str]) -> dict[Key, Any]:
+        """The cells by `fields` alone, without those whose positions disagree."""
+        pick, forced, chosen = self.listing.picker(fields), dict[Key, Any](), dict[Key, Any]()
+        for key, cell in cells.items():
+            into, otherwise = (chosen, _DISAGREE) if key in self.telling else (forced, ())
+            if into.setdefault(pick(key), cell) != cell:
+                into[pick(key)] = otherwise
+        return {key: cell for key, cell in (forced | chosen).items() if cell is not _DISAGREE}
+
+    def _joined(self, rows: Sequence[str], columns: Sequence[str]) -> list[Key]:
+        """The state at each crossing of a row and a column, if they name a whole one."""
+        found = self.listing
+        if not set(found.state) <= {*rows, *columns, *self.where}:
+            return []
+        down, across = ([f for f in axis if f in found.state] for axis in (rows, columns))
+        left, top = (dict.fromkeys(map(found.picker(axis), self.places)) for axis in (down, across))
+        if len(left) * len(top) > MOST_FILLED:
+            return []
+        crossings = (dict(zip(down + across, a + b, strict=True)) for a in left for b in top)
+        return [tuple((at | dict(self.where))[f] for f in found.state) for at in crossings]
+
+    def _clash(self, cells: Mapping[Key, Any], fields: Sequence[str]) -> tuple[Key, Key] | None:
+        """Two keys that `fields` cannot tell apart, though their cells differ."""
+        pick, first = self.listing.picker(fields), dict[Key, Key]()
+        pairs = ((first.setdefault(pick(key), key), key) for key in cells)
+        return next(((a, b) for a, b in pairs if a is not b and cells[a] != cells[b]), None)
+
+    def _missing(self, clash: tuple[Key, Key], named: Sequence[str]) -> InputError:
+        missing = [field for field in self.needed(named) if field not in named]
+        one, other = (
+            f"{cell_text(self.cells[key], 6)} at {self.places[key].position!r}"
+            + f" in turn {self.places[key].t}" * bool(self.listing.turn)
+            for key in clash
+        )
+        [example] = self.listing.picker(missing[:1])(clash[0])
+        return InputError(
+            f"The table needs {_listed(missing)} too: in one cell, the {self.show} is {one}, "
+            f"but {other}.",
+            f"Add {'them' if missing[1:] else 'it'} to the rows or columns, or fix "
+            f"{'them' if missing[1:] else 'it'}, as in where={{{missing[0]!r}: {brief(example)}}}.",
+        )
+
+    def _title(self, named: Sequence[str]) -> str:
+        found, solved = self.listing, self.listing.solved
+        what = "The best actions" if self.show == "action" else "The value"
+        if isinstance(solved, LongRun):
+            what = "The best actions in the long run" if self.show == "action" else "The bias"
+        fixed = listing(f"{field} = {label(value)}" for field, value in self.where.items())
+        title = f"{what} at {found.function.__name__}{' with ' * bool(fixed)}{fixed.unescape()}"
+        if free := [f for f in found.fields if not found.follows(f, [*named, *self.where])]:
+            choice = " with a choice" * (len(self.telling) < len(self.cells))
+            title += f", for any {_listed(free)} that play can reach{choice}"
+        if isinstance(solved, LongRun) and self.show == "value":
+            title += f". The gain from the start is {in_a_line(solved.gain, 60)}"
+        return f"{title}."
+
+
+def across(values: Mapping[str, set[Key]], turn: str | None) -> str:
+    """The field to head the columns: the turn or the longest that fits, and else the shortest."""
+
+    def merit(field: str) -> tuple[Any, ...]:
+        count = len(values[field])
+        fits = count <= _MOST_ACROSS and all(
+            len(label(value)) <= _LONGEST_HEADING for (value,) in values[field]
+        )
+        return (True, field == turn, count <= _MOST_ACROSS // 2, count) if fits else (False, -count)
+
+    return max(reversed(list(values)), key=merit)
+
+
+def _names(axis: Any, argument: str) -> tuple[str, ...] | None:
+    if axis is None or isinstance(axis, str):
+        return None if axis is None else (axis,)
+    if isinstance(axis, tuple | list) and all(isinstance(name, str) for name in axis):
+        return tuple(axis)
+    raise MisuseError(
+        f"{argument} cannot be {brief(axis)}.", 'Name a field in quotes, "t", or a tuple of them.'
+    )
+
+
+def _rule(solved: Solved, show: str, named: list[str], where: dict[str, Any]) -> Function:
+    """The rule that is meant. This takes "rule" out of `where`, unless it is a field's name."""
+    fields = Fields(solved.problem.graph).names
+    rules = rules_with(solved.problem, show)
+    wanted = getattr(where.get("rule"), "__name__", where.get("rule"))
+    if called := [function for function in fields if function.__name__ == wanted]:
+        rules = called
+        del where["rule"]
+    elif "rule" in where and not any("rule" in fields[function] for function in rules):
+        names = _listed([function.__name__ for function in fields], "or")
+        raise InputError(f"There is no rule {brief(wanted)}.", f"Choose {names}.")
+    if not rules:
+        raise InputError("No position offers a choice.", 'Ask for table(solution, "value").')
+    fitting = [f for f in rules if {*named, *where} <= {"t", "the turn", *fields[f]}] or rules
+    if len(fitting) > 1:
+        names = _listed([function.__name__ for function in fitting], "or")
+        raise InputError(
+            f"A table is of one rule, and this could be {names}.",
+            f"Say which, as in where={{'rule': {fitting[0].__name__!r}}}.",
+        )
+    return fitting[0]
+
+
+def _check_fields(found: Listing, named: list[str], where: Mapping[str, Any]) -> None:
+    rule = found.function.__name__
+    for field in named:
+        if field not in found.fields:
+            untimed = " With no last turn, nothing depends on t." * (field == "t")
+            known = f"Choose from {_listed(found.fields)}." if found.fields else "It has none."
+            raise InputError(f"{rule} has no field {field!r}.{untimed}", known)
+        if named.count(field) > 1:
+            raise InputError(f"The table names {field} twice.", "Name each field once.")
+    for field, value in where.items():
+        if not found.listed([field], where):
+            known = labels(in_order(x for (x,) in found.listed([field], {}))).unescape()
+            raise InputError(
+                f"Play never reaches {rule} with {field} = {brief(value)}.", f"Choose from {known}."
+            )
+    if not (found.listed(found.time, where) and found.listed(found.state, where)):
+        fixed = _listed([f"{field} = {brief(value)}" for field, value in where.items()])
+        raise InputError(f"Play never reaches {rule} with {fixed or 'a turn left'}.", "Fix less.")
+
+
+def _listed(names: Sequence[str], last: str = "and") -> str:
+    return listing(names, last).unescape()

@@ -1,0 +1,195 @@
+"""A table of values, best actions or any other cells, by the fields of its rows and columns."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any, TypeAlias
+
+from exactdp.render.cells import Span, are_short, cell_text, in_order, is_number
+from exactdp.render.words import label
+from exactdp.support.notebook import html_table
+
+Key: TypeAlias = tuple[Any, ...]
+
+_PLACES = 6
+_MOST_LINES = 200  # In a repr, which a prompt prints unasked.
+_STAR = "* Play cannot reach this from the start."
+_ASCII = str.maketrans({"−": "-", "–": "-", "∞": "inf"})
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": "$<$",
+    ">": "$>$",
+    "|": "$|$",
+    "[": "{[}",
+    "−": "$-$",
+    "–": "--",
+    "∞": r"$\infty$",
+    "…": r"\ldots{}",
+    "*": r"\rlap{$^*$}",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table(Mapping[Any, Any]):
+    """Made by `table`. `grid[row, column]` is a value, or a tuple of best actions.
+
+    A row or column of several fields is named by a tuple. With no columns, write `grid[row]`.
+    """
+
+    # By the values of `row_fields` and then `column_fields`. `cell_text` says how a cell reads.
+    cells: Mapping[Key, Any]
+    row_fields: tuple[str, ...]
+    column_fields: tuple[str, ...] = ()
+    name: str = "action"  # What a cell holds.
+    title: str = ""
+    unreached: Set[Key] = frozenset()  # The cells that play cannot reach from the start.
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.row_fields + self.column_fields
+
+    @cached_property
+    def row_keys(self) -> list[Key]:
+        return in_order(key[: len(self.row_fields)] for key in self.cells)
+
+    @cached_property
+    def column_keys(self) -> list[Key]:
+        return in_order(key[len(self.row_fields) :] for key in self.cells)
+
+    @property
+    def rows(self) -> list[Any]:
+        """The names of the rows, in order."""
+        return [_bare(key) for key in self.row_keys]
+
+    @property
+    def columns(self) -> list[Any]:
+        """The names of the columns, in order."""
+        return [_bare(key) for key in self.column_keys if key]
+
+    @cached_property
+    def _keys(self) -> dict[Any, Key]:
+        return {
+            _bare(tuple(_bare(part) for part in (row, column) if part)): row + column
+            for row in self.row_keys
+            for column in self.column_keys
+            if row + column in self.cells
+        }
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.cells[self._keys[place]]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def records(self) -> list[dict[str, Any]]:
+        """A dict for each cell: its fields, its `value` or `action`, and `reachable`."""
+        own = (self.name, "reachable")
+        names = [*(f"at.{field}" if field in own else field for field in self.fields), *own]
+        return [
+            dict(zip(names, (*key, self.cells[key], key not in self.unreached), strict=True))
+            for key in self._keys.values()
+        ]
+
+    def to_latex(self) -> str:
+        """A `tabular`, which needs no package."""
+
+        def line(cells: Sequence[str]) -> str:
+            return " & ".join(map(_latex, cells)) + r" \\"
+
+        head, body = self._lines()
+        left, right = len(self.row_fields), len(body[0]) - len(self.row_fields) if body else 1
+        note = rf"\multicolumn{{{left + right}}}{{l}}{{\footnotesize $^*${_STAR[1:]}}} \\"
+        return "\n".join(
+            [
+                rf"\begin{{tabular}}{{{'l' * left}{'|' * bool(left)}{'r' * right}}}",
+                *(r"\hline", *map(line, head), r"\hline", *map(line, body), r"\hline"),
+                *[note] * bool(self.unreached),
+                r"\end{tabular}",
+            ]
+        )
+
+    def __str__(self) -> str:
+        head, body = self._lines()
+        lines = [[cell.translate(_ASCII) for cell in line] for line in head + body]
+        if self.unreached:  # The stars hang, so that digits stay in line.
+            lines = [[c if c.endswith("*") else f"{c} " for c in line] for line in lines]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        gap = " " if self.unreached else "  "
+        text = [gap.join(map(str.rjust, line, widths)).rstrip() for line in lines]
+        return "\n".join([self.title] * bool(self.title) + text + [_STAR] * bool(self.unreached))
+
+    def __repr__(self) -> str:
+        lines = str(self).splitlines()
+        more = len(lines) - _MOST_LINES
+        return "\n".join(lines[:_MOST_LINES] + [f"... print() shows {more:,} more"] * (more > 0))
+
+    def _repr_html_(self) -> str:
+        (header, *head), body = self._lines()
+        caption = f"{self.title} {_STAR * bool(self.unreached)}".strip()
+        return html_table(caption, header, head + body, len(self.row_fields), 1 + len(head))
+
+    def _lines(self) -> tuple[list[list[str]], list[list[str]]]:
+        """The lines of the heading and of the body, as text. A column's heading names its field."""
+        places = None if are_short(filter(is_number, self.cells.values())) else _PLACES
+
+        def text(key: Key) -> str:
+            if key not in self.cells:
+                return ""
+            return cell_text(self.cells[key], places) + "*" * (key in self.unreached)
+
+        head = [
+            [""] * len(self.row_fields)
+            + [f"{field}=" * (j == 0) + label(key[i]) for j, key in enumerate(self.column_keys)]
+            for i, field in enumerate(self.column_fields)
+        ] or [[*self.row_fields, self.name]]
+        head[-1][: len(self.row_fields)] = self.row_fields
+        body = [
+            [*map(label, row), *(text(row + column) for column in self.column_keys)]
+            for row in self.row_keys
+        ]
+        return head, body
+
+    def rekeyed(self, new_key: Callable[[Key], Key | None], **changes: Any) -> "Table":
+        """The table with each cell under its new key, or left out where that is None."""
+        moved = {key: new for key in self.cells if (new := new_key(key)) is not None}
+        cells = {new: self.cells[key] for key, new in moved.items()}
+        unreached = set(cells) - {new for key, new in moved.items() if key not in self.unreached}
+        return replace(self, cells=cells, unreached=unreached, **changes)
+
+    def arranged(self, rows: Sequence[str], columns: Sequence[str]) -> "Table":
+        """The same cells, with the fields laid out in another way."""
+        axes = [self.fields.index(field) for field in (*rows, *columns)]
+        return self.rekeyed(
+            lambda key: tuple(key[axis] for axis in axes),
+            row_fields=tuple(rows),
+            column_fields=tuple(columns),
+        )
+
+    def merged(self, field: str) -> "Table":
+        """Neighbouring numbers of `field` become one `Span` where all their cells are equal."""
+        axis = self.fields.index(field)
+        slices: dict[Any, dict[Key, Any]] = {}
+        for key, cell in self.cells.items():
+            rest = key[:axis] + key[axis + 1 :]
+            slices.setdefault(key[axis], {})[rest] = cell, key in self.unreached
+        if not all(map(is_number, slices)):
+            return self
+        runs = (tuple(run) for _, run in groupby(sorted(slices), slices.get))
+        name = {value: Span(run) if run[1:] else value for run in runs for value in run}
+        return self.rekeyed(lambda key: (*key[:axis], name[key[axis]], *key[axis + 1 :]))
+
+
+def _bare(key: Key) -> Any:
+    return key[0] if len(key) == 1 else key
+
+
+def _latex(text: str) -> str:
+    """A star marks a cell only at the end. Elsewhere it is somebody's text."""
+    return re.sub(r"[^*]|\*$", lambda found: _LATEX.get(found[0], found[0]), text)

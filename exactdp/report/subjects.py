@@ -1,0 +1,67 @@
+"""`write_report`: the report of a problem or a solution, as one file."""
+
+from collections.abc import Callable
+from functools import singledispatch
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from exactdp.exact.solution import Solution
+from exactdp.model.position import rule_of
+from exactdp.model.problem import Problem
+from exactdp.report.files import FORMATS, rendered
+from exactdp.report.findings import Findings
+from exactdp.support.errors import InputError, MisuseError
+from exactdp.support.files import check_writable, write_whole
+from exactdp.support.numbers import brief
+
+
+def write_report(subject: Any, path: str | PathLike[str], *, handout: bool = False) -> None:
+    """Write the report of a `Problem` or `Solution` as `.pdf`, `.html` or `.json`, by the suffix.
+
+    A handout has the rules, and no answer.
+    """
+    if not isinstance(path, str | PathLike):
+        raise MisuseError(
+            f"{brief(path)} is no file name.", 'Write write_report(subject, "a.pdf").'
+        )
+    path = Path(path)
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in FORMATS:
+        raise InputError(f"{path} names no kind of report.", "End it in .pdf, .html or .json.")
+    study = study_of(subject)
+    check_writable(path)
+    write_whole(path, rendered(study(path.stem, handout), kind))
+
+
+@singledispatch
+def study_of(subject: object) -> Callable[[str, bool], Findings]:
+    """What makes the subject's findings, given the stem and whether a handout is wanted.
+
+    Each kind of subject registers its own.
+    """
+    raise MisuseError(
+        f"A report is of a problem or a solution, not of {brief(subject)}.",
+        "Pass explore(start_position), or what solve made of it.",
+    )
+
+
+@study_of.register
+def _of_a_model(subject: Problem | Solution) -> Callable[[str, bool], Findings]:
+    from exactdp.report import any_model
+
+    problem = subject if isinstance(subject, Problem) else subject.problem
+
+    def study(stem: str, handout: bool) -> Findings:
+        if handout:
+            return any_model.handout(problem, stem=stem, description=_docstring(problem))
+        return any_model.study(subject, stem=stem, description=_docstring(problem), csv=False)
+
+    return study
+
+
+def _docstring(problem: Problem) -> str:
+    """That of the file with the rules. A notebook's or an importer's says nothing of the game."""
+    module = rule_of(problem.start).function.__globals__
+    is_about_the_game = "__file__" in module and module.get("__package__") != "exactdp.formats"
+    return (module.get("__doc__") or "") if is_about_the_game else ""
