@@ -1,10 +1,8 @@
 """The report for the sheet's own rules. The values come from separate exact recursions."""
 
 import json
-import random
 import re
 from fractions import Fraction
-from html import unescape
 from pathlib import Path
 
 import pytest
@@ -98,13 +96,16 @@ def test_the_sentences_that_a_reader_looks_for(html):
         assert sentence in text
 
 
-def test_the_printed_code_runs_and_finds_the_printed_value(html, findings):
-    scope = {}
-    for code in re.findall(r"<pre>(.*?)</pre>", html, re.DOTALL)[:2]:
-        exec(unescape(code), scope)
-    random.seed(1)
-    low, high = scope["simulator"](scope["buy_early"], 4_000)
-    assert low < findings.answers["1b"]["heuristics"]["buy early"]["value"] < high < low + 0.5
+def test_every_mention_of_a_question_is_a_link_that_leads_somewhere(html):
+    body = html.partition("<main>")[2].partition("</main>")[0]
+    targets = set(re.findall(r'href="#([^"]+)"', body))
+    assert {"q1g", "table-2a", "table-2e"} <= targets <= set(re.findall(r' id="([^"]+)"', body))
+    unlinked = html_text(re.sub(r"(?s)<(a|h\d)\b.*?</\1>", "", body))
+    assert re.findall(r"\b[12]\([a-h]\)", unlinked) == []
+
+
+def test_the_advisor_plays_game_2(findings):
+    assert str(findings.advised.value) == VALUES["2a"]
 
 
 def assert_has_the_answers(pages):

@@ -154,14 +154,27 @@ def test_the_table_and_its_departures_give_every_best_action(rules, departs):
         ),
         (
             {"turns": 3, "price": 0, "faces": 1, "max_dice_doubling": 7},
-            ["Nothing is left to chance", "At a tie, buying", "0, 2, 4, 5, 8, 8 and 8 points"],
+            [
+                "Nothing is left to chance",
+                "At a tie, buying",
+                "0, 2, 4, 5, 8, 8 and 8 points",
+                "this difference is about −1.000. The curve is within 0.01 of that from T = 1 ",
+            ],
         ),
     ],
 )
 def test_the_words_follow_the_rules_at_the_edges(options, sentences):
-    text = html_text(report_html(study(**options)))
+    text = html_text(re.sub(r"(?s)<pre>.*?</pre>", "", report_html(study(**options))))
     assert [sentence for sentence in sentences if sentence not in text] == []
     assert not re.search(r"None|\bnan\b|\binf\b|(?<![\d.,/])1 (turns|points|dice|faces)", text)
+
+
+def test_the_advisor_falls_back_on_a_game_with_decisions():
+    findings = study(turns=7, max_dice_doubling=1)
+    assert (
+        findings.advised.value == findings.answers["1e"]["value"] > findings.answers["2a"]["value"]
+    )
+    assert study(turns=1, max_dice_doubling=1).advised is None
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,7 @@ def study(
     rules = Rules(turns, price, faces, max_dice, max_dice_doubling, seed=seed)
     rules = replace(rules, resale=resale_values(resale, rules.max_dice_doubling))
     # Late, so that --help and a refused option do not wait for sympy.
+    from exactdp.studies.dice_trading import long_sentences, phrases, sentences
     from exactdp.studies.dice_trading.questions import answer_all
 
     answers = answer_all(rules)
@@ -39,9 +40,14 @@ def study(
         context={
             "rules": rules,
             "sheet": Rules(seed=seed),
+            "phrase": phrases,
+            "say": sentences,
+            "say_long": long_sentences,
             "resale_given": resale is not None,
             "contexts": {key: answer.context for key, answer in answers.items()},
             "checks": [check for answer in answers.values() for check in answer.checks],
         },
         headlines=[f"{k[0]}({k[1]}) {a.headline}" for k, a in answers.items() if a.headline],
+        # Game 2 has both kinds of decision, and is the harder to play from a rule in words.
+        advised=answers["2a"].playable or answers["1e"].playable,
     )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from exactdp.analysis.checks import Check
+    from exactdp.exact.solution import Solution
 
 
 @dataclass(frozen=True)
@@ -16,3 +17,4 @@ class Answer:
     context: Mapping[str, Any] = field(default_factory=dict)
     checks: Sequence["Check"] = ()
     headline: str = ""  # A line for the terminal.
+    playable: "Solution | None" = None  # Best play that a reader may want advice from.

@@ -45,11 +45,12 @@ def end_value(rules: Rules, short: Solved) -> Answer:
         },
     }
     short_points = sorted({points for values in short_purse.values() for points in values})
-    some_full = max(map(max, exact.values())) > max(short_points, default=0)
+    full_from = short_points[-1] + 1 if short_points else None
     context = {
         "exact": exact,
         "short_points": short_points,
-        "some_full": some_full,
+        "full_from": full_from,
+        "some_full": max(map(max, exact.values())) >= (full_from or 0),
         "check": long.check,
     }
     checks = [long.check, joined.check, simple.check, trial.check]

@@ -47,7 +47,8 @@ def try_heuristics(rules: Rules, best: Solved) -> dict[str, Trial]:
 def heuristics(trials: dict[str, Trial]) -> Answer:
     """1(b)."""
     data = {"heuristics": {name: trial.data for name, trial in trials.items()}}
-    return Answer(data, {"trials": trials}, [trial.check for trial in trials.values()])
+    scores = {name: trial.value for name, trial in trials.items()}
+    return Answer(data, {"scores": scores}, [trial.check for trial in trials.values()])
 
 
 def simulator(trials: dict[str, Trial]) -> Answer:
@@ -64,7 +65,10 @@ def optimum(best: Solved, policy: Policy) -> Answer:
     trial = best.trial("Game 1, the rule in words", rule.strategy)
     data = {"value": best.value, "rule": {"buy": rule.buy, **trial.data}, "table": policy.data}
     context = {"rule": rule, "trial": trial, "policy": policy, "check": best.check}
-    return Answer(data, context, [best.check, trial.check], headline("Game 1", best.value))
+    playable = best.solution if policy.has_choices else None
+    return Answer(
+        data, context, [best.check, trial.check], headline("Game 1", best.value), playable
+    )
 
 
 def optimum_simulated(best: Solved, policy: Policy) -> Answer:

@@ -30,7 +30,8 @@ def optimum_with_doubling(best: Solved, policy: Policy) -> Answer:
         "check": best.check,
     }
     checks = [best.check, trial.check, *([by_table.check] if by_table else [])]
-    return Answer(data, context, checks, headline("Game 2", best.value))
+    playable = best.solution if policy.has_choices else None
+    return Answer(data, context, checks, headline("Game 2", best.value), playable)
 
 
 def _ties_at_the_price(policy: Policy, price: int) -> bool:

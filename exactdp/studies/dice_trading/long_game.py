@@ -53,7 +53,7 @@ def long_game(rules: Rules) -> Answer:
         "loss": None,
         "closed_form": None,
     }
-    context: dict[str, Any] = {"bounds": bounds, "plan": plan, **_rounded(bounds)}
+    context: dict[str, Any] = {"bounds": bounds, "plan": plan, "places": PLACES}
     checks = []
     if bounds.games:
         data |= _strategy(bounds, bounds.games[0], plan)
@@ -65,13 +65,6 @@ def long_game(rules: Rules) -> Answer:
         context |= {**_typeset(formula), "checked_turns": turns}
         checks = [_check(rules.game_2, bounds.purse, formula, turns)]
     return Answer(data, context | {"checks": checks}, checks, _headline(gain, bounds))
-
-
-def _rounded(bounds: Bounds) -> dict[str, Any]:
-    """The bounds as printed: rounded outwards, so that they stay bounds."""
-    places = PLACES if bounds.meet else 0
-    low, high = math.floor(bounds.low * 10**places), math.ceil(bounds.high * 10**places)
-    return {"places": places, "low": Fraction(low, 10**places), "high": Fraction(high, 10**places)}
 
 
 def _strategy(bounds: Bounds, lower: Problem, plan: Plan) -> dict[str, Any]:

@@ -57,6 +57,19 @@ class Rules:
     def game_2(self) -> DiceTrading:
         return DiceTrading(self.price, self.max_dice_doubling, doubling=True, faces=self.faces)
 
+    def mark_command(self, game: DiceTrading) -> str:
+        """The command that marks a strategy for one of the two games."""
+        options = {
+            "--turns": (self.turns, Rules.turns),
+            "--price": (game.price, Rules.price),
+            "--faces": (game.faces, Rules.faces),
+            "--max-dice": (game.max_dice, Rules.max_dice),
+        }
+        changed = [f"{flag} {value}" for flag, (value, usual) in options.items() if value != usual]
+        return " ".join(
+            ["exactdp mark dice-trading", *["--doubling"] * game.doubling, *changed, "mine.py"]
+        )
+
 
 def resale_values(given: Sequence[Exact] | None, dice: int) -> tuple[Fraction, ...]:
     """A value for each number of dice: by default the sheet's, cut short or its last repeated."""
@@ -73,6 +86,7 @@ def resale_values(given: Sequence[Exact] | None, dice: int) -> tuple[Fraction, .
     if any(abs(value) > MOST_POINTS or value.denominator > MOST_POINTS for value in values):
         raise InputError(
             f"each --resale value must be from -{MOST_POINTS:,} to {MOST_POINTS:,}, with at most "
-            f"six decimals or a denominator of at most {MOST_POINTS:,}."
+            f"six decimals or a denominator of at most {MOST_POINTS:,}.",
+            "Round the values, or make them smaller.",
         )
     return values
