@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Annotated, Any
 
 from exactdp.cli.options import flag_for, keywords
-from exactdp.formats.models import SUFFIXES, read_model
+from exactdp.formats.models import SUFFIXES, read_model, unpacked_name
 from exactdp.model.diagnosis import describe_failure
 from exactdp.model.explore import MAX_POSITIONS, position_limit
 from exactdp.model.problem import Problem
@@ -26,7 +26,7 @@ from exactdp.support.numbers import brief
 BUILT_IN = {"dice-trading": "dice_trading", "shut-the-box": "shut_the_box"}
 KINDS = (
     f"MODEL is {', '.join(BUILT_IN)}, a Python file with a function problem(...), "
-    f"or a data file ({', '.join(SUFFIXES)})."
+    f"or a data file ({', '.join(SUFFIXES)}), which may be packed as .gz or .xz."
 )
 _RECIPE = "Write `def problem():` and let it return explore(start_position)."
 
@@ -64,7 +64,8 @@ class Model:
         function, options = self.function, self.options | more
         for parameter in keywords(function):
             if parameter.default is parameter.empty and parameter.name not in options:
-                raise InputError(f"{self.name} needs the option {flag_for(parameter.name)}.")
+                flag = flag_for(parameter.name)
+                raise InputError(f"{self.name} needs the option {flag}.", f"Add {flag} VALUE.")
         with position_limit(self.max_positions), _blaming(self.name):
             problem = function(**options)
         if not isinstance(problem, Problem):
@@ -76,7 +77,7 @@ class Model:
 
     @property
     def stem(self) -> str:
-        return Path(self.name).stem
+        return unpacked_name(Path(self.name)).stem
 
     @property
     def description(self) -> str:
@@ -94,7 +95,8 @@ class Model:
 
 
 def looks_like_model(word: str) -> bool:
-    return word in BUILT_IN or Path(word).suffix.lower() in (".py", *SUFFIXES)
+    is_data = unpacked_name(Path(word)).suffix.lower() in SUFFIXES
+    return word in BUILT_IN or is_data or Path(word).suffix.lower() == ".py"
 
 
 def _data_function(path: Path) -> Callable[..., Problem]:
@@ -104,9 +106,18 @@ def _data_function(path: Path) -> Callable[..., Problem]:
         minimize: Annotated[bool, "Read the rewards as costs."] = False,
         start: Annotated[str | None, "The first state. By default, as the file says."] = None,
         rewards: Annotated[str | None, "Which of a DRN file's reward models to use."] = None,
+        reach: Annotated[str | None, "Value the chance of reaching this DRN label."] = None,
+        until: Annotated[str | None, "Count rewards until this DRN label is reached."] = None,
     ) -> Problem:
         return read_model(
-            path, turns=turns, discount=discount, minimize=minimize, start=start, rewards=rewards
+            path,
+            turns=turns,
+            discount=discount,
+            minimize=minimize,
+            start=start,
+            rewards=rewards,
+            reach=reach,
+            until=until,
         )
 
     return problem

@@ -4,26 +4,33 @@ With S states, A actions and L allowed pairs of a state and an action:
 
     layout         transitions                  rewards
     pymdptoolbox   (A, S, S)                    (S, A), (S,) or (A, S, S)
-    quantecon      (S, A, S)                    (S, A)
+    quantecon      (S, A, S)                    (S, A), (S,) or (S, A, S)
     pairs          (L, S), and the L pairs      (L,)
+    a chain        (S, S)                       (S,) or (S, S)
+
+In each, a row of the transitions is one move.
 """
 
 import math
-from collections.abc import Iterator
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
-from exactdp.formats.explicit import Builder, ImportedProblem
+from exactdp.formats.explicit import ImportedProblem, problem_of
+from exactdp.formats.moves import Coded, Moves, bounds, checked_moves, coded, of_move
+from exactdp.formats.notices import notify
+from exactdp.model.arrays import Indices, spans
+from exactdp.support import floats
 from exactdp.support.errors import InputError
 from exactdp.support.numbers import Exact, brief
 
-# A state, an action, its row of probabilities, and its one reward or its row of rewards.
-Move: TypeAlias = tuple[int, int, dict[int, Any], Any]
-
 _SHAPES = (
-    "Give transitions (A, S, S) with rewards (S, A), (S,) or (A, S, S), as in pymdptoolbox; "
-    "or (S, A, S) with (S, A), as in QuantEcon; or (L, S) with (L,), s_indices and a_indices."
+    "Give transitions (A, S, S) as in pymdptoolbox or (S, A, S) as in QuantEcon, with rewards "
+    "(S, A), (S,) or of the same shape; or (L, S) with (L,), s_indices and a_indices."
+)
+_LAYOUTS = (
+    'layout="pymdptoolbox" for [action, state, next state], or layout="quantecon" for '
+    "[state, action, next state]."
 )
 
 
@@ -36,7 +43,7 @@ def from_arrays(
     a_indices: Any = None,
     start: Any = 0,
     turns: int | None = None,
-    discount: Exact = 1,
+    discount: Exact | float = 1,
     minimize: bool = False,
     max_positions: int | None = None,
 ) -> ImportedProblem:
@@ -46,122 +53,186 @@ def from_arrays(
     forbids an action. `start` is a state, or a mapping from states to probabilities.
     """
     if layout not in (None, "pymdptoolbox", "quantecon"):
-        raise InputError(f'The layout is "pymdptoolbox" or "quantecon", not {brief(layout)}.')
+        raise InputError(f"The layout is unknown: {brief(layout)}.", f"Give {_LAYOUTS}")
     chances, payoffs = _Array(transitions, "transitions"), _Array(rewards, "rewards")
     if s_indices is None and a_indices is None:
-        moves = _product(chances, payoffs, layout or _layout(chances, payoffs))
+        state, action = _product(chances, payoffs, layout or _layout(chances, payoffs))
+        paid_at = state if len(payoffs.shape) == 1 else state * payoffs.shape[1] + action
     else:
-        moves = _pairs(chances, payoffs, s_indices, a_indices)
-    model = Builder()
-    for move in moves:
-        _add(model, move, forbidden=math.inf if minimize else -math.inf)
-    for state in range(chances.shape[-1]):
-        if not model.rules.moves.get(state):
-            raise InputError(
-                f"State {state} allows no action.", "Give it one with a finite reward."
-            )
-    return model.problem(
-        start, turns=turns, discount=discount, minimize=minimize, max_positions=max_positions
+        state, action = _pairs(chances, payoffs, s_indices, a_indices)
+        paid_at = np.arange(len(state))
+    fractions, forbidden = floats.Fractions(), math.inf if minimize else -math.inf
+    return problem_of(
+        _moves(chances, payoffs, state, action, paid_at, forbidden, fractions),
+        fractions,
+        start,
+        turns=turns,
+        discount=discount,
+        minimize=minimize,
+        max_positions=max_positions,
     )
 
 
 class _Array:
-    """A dense array, a sparse matrix or a list of either, read one row at a time."""
+    """A dense array, a sparse matrix or a list of either, as its entries that are not zero.
+
+    `places` are their rising indices in the flattened array.
+    """
+
+    shape: tuple[int, ...]
+    places: Indices
+    entries: Coded[Any]
 
     def __init__(self, array: Any, name: str) -> None:
-        self._data: Any
-        if hasattr(array, "tocsr") and array.ndim == 2:
-            self._data = array.tocsr(copy=True)
-            self._data.sum_duplicates()
-            self.shape: tuple[int, ...] = array.shape
+        self.is_sparse = hasattr(array, "tocsr") and array.ndim == 2
+        if self.is_sparse:
+            matrix = array.tocsr(copy=True)
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+            rows = np.arange(array.shape[0], dtype=np.int64).repeat(np.diff(matrix.indptr))
+            self.shape, self.places = array.shape, rows * array.shape[1] + matrix.indices
+            self.entries = coded(matrix.data)
         elif _holds_arrays(array):
-            self._data = [_Array(part, name) for part in array]
-            if len({part.shape for part in self._data}) > 1:
-                raise InputError(f"The parts of the {name} differ in shape.", _SHAPES)
-            self.shape = (len(array), *self._data[0].shape)
+            self._join([_Array(part, name) for part in array], name)
         else:
             # As objects, the ints in a list with floats are not rounded.
             dense = array.toarray() if hasattr(array, "toarray") else array
-            self._data = np.asarray(dense, dtype=None if hasattr(dense, "dtype") else object)
-            self.shape = self._data.shape
+            dense = np.asarray(dense, dtype=None if hasattr(dense, "dtype") else object)
+            self.shape, self.places = dense.shape, np.flatnonzero(dense != 0)
+            found = dense.ravel()[self.places]
+            if dense.dtype != object:
+                self.entries = coded(found)
+            elif any(isinstance(x, list | tuple) for x in found):
+                raise _ragged(name)
+            else:
+                self.entries = Coded([*found], np.arange(len(found)))
 
-    def row(self, *index: int) -> dict[int, Any]:
-        """The entries along the last axis that are not zero."""
-        data = self._data
-        if isinstance(data, list):
-            return dict(data[index[0]].row(*index[1:]))
-        if isinstance(data, np.ndarray):
-            return {int(i): data[index][i] for i in np.flatnonzero(data[index] != 0)}
-        span = slice(data.indptr[index[0]], data.indptr[index[0] + 1])
-        return dict(zip(data.indices[span].tolist(), data.data[span], strict=True))
+    def _join(self, parts: list["_Array"], name: str) -> None:
+        if len({part.shape for part in parts}) > 1:
+            raise _ragged(name)
+        self.shape, self.is_sparse = (len(parts), *parts[0].shape), parts[0].is_sparse
+        size, before = math.prod(parts[0].shape), bounds(len(p.entries.values) for p in parts)
+        self.places = np.concatenate([part.places + i * size for i, part in enumerate(parts)])
+        self.entries = Coded(
+            [value for part in parts for value in part.entries.values],
+            np.concatenate([part.entries.codes + before[i] for i, part in enumerate(parts)]),
+        )
+
+    def at(self, places: Indices) -> Coded[Any]:
+        found = np.searchsorted(self.places, places)
+        found[np.append(self.places, -1)[found] != places] = -1
+        values = self.entries.values
+        return Coded([*values, 0], np.append(self.entries.codes, len(values))).take(found)
 
 
 def _holds_arrays(array: Any) -> bool:
-    is_list = isinstance(array, list | tuple) or (
-        isinstance(array, np.ndarray) and array.dtype == object and array.ndim == 1
+    """Whether it is a list with arrays in it, which would lose their precision as objects."""
+    if isinstance(array, np.ndarray):
+        is_list = array.dtype == object and array.ndim == 1
+        return is_list and any(isinstance(x, list | tuple) or getattr(x, "ndim", 0) for x in array)
+    return isinstance(array, list | tuple) and any(
+        getattr(x, "ndim", 0) or _holds_arrays(x) for x in array if type(x) not in (int, float)
     )
-    return is_list and any(isinstance(x, list | tuple) or getattr(x, "ndim", 0) for x in array)
 
 
 def _fits(layout: str, transitions: tuple[int, ...], rewards: tuple[int, ...]) -> bool:
+    if len(transitions) == 2:  # A chain has one action, and is alike in both layouts.
+        return transitions[0] == transitions[1] > 0 and rewards in (transitions[:1], transitions)
     if len(transitions) != 3 or 0 in transitions:
         return False
-    first, second, states = transitions
-    if layout == "quantecon":
-        return first == states and rewards == (states, second)
-    return second == states and rewards in ((states, first), (states,), transitions)
+    states, actions = transitions[:2] if layout == "quantecon" else transitions[1::-1]
+    return states == transitions[2] and rewards in ((states, actions), (states,), transitions)
 
 
 def _layout(transitions: _Array, rewards: _Array) -> str:
-    if not _fits("quantecon", transitions.shape, rewards.shape):
+    shape = transitions.shape
+    if not _fits("quantecon", shape, rewards.shape):
         return "pymdptoolbox"
-    if _fits("pymdptoolbox", transitions.shape, rewards.shape) and transitions.shape[0] > 1:
-        raise InputError(
-            f"With as many actions as states, transitions of shape {transitions.shape} fit two "
-            "layouts.",
-            'Add layout="pymdptoolbox" for [action, state, next state], or layout="quantecon" for '
-            "[state, action, next state].",
-        )
-    return "quantecon"
+    if len(shape) == 2 or shape[0] != shape[1] or shape[0] == 1:
+        return "quantecon"
+    doubt = f"With as many actions as states, transitions of shape {shape} fit two layouts."
+    if not transitions.is_sparse:  # Only pymdptoolbox has lists of sparse matrices,
+        if len(rewards.shape) > 1:
+            raise InputError(doubt, f"Add {_LAYOUTS}")
+        notify(f"{doubt} They were read as pymdptoolbox's. To be sure, add {_LAYOUTS}")
+    return "pymdptoolbox"  # and of the two, only it has rewards by state alone.
 
 
-def _product(transitions: _Array, rewards: _Array, layout: str) -> Iterator[Move]:
-    if not _fits(layout, transitions.shape, rewards.shape):
+def _product(transitions: _Array, rewards: _Array, layout: str) -> tuple[Indices, Indices]:
+    """The state and the action of each row."""
+    shape = transitions.shape
+    if not _fits(layout, shape, rewards.shape):
         raise _misfit(transitions, rewards)
-    by_state = layout == "quantecon"
-    axes = len(rewards.shape)
-    of_states = rewards.row() if axes == 1 else {}
-    for state in range(transitions.shape[2]):
-        of_actions = rewards.row(state) if axes == 2 else {}
-        for action in range(transitions.shape[1 if by_state else 0]):
-            row = transitions.row(state, action) if by_state else transitions.row(action, state)
-            reward = of_states.get(state, 0) if axes == 1 else of_actions.get(action, 0)
-            yield state, action, row, rewards.row(action, state) if axes == 3 else reward
+    rows = np.arange(math.prod(shape[:-1]))
+    if layout == "quantecon":
+        return np.divmod(rows, len(rows) // shape[-1])
+    return rows % shape[-1], rows // shape[-1]
 
 
-def _pairs(transitions: _Array, rewards: _Array, s_indices: Any, a_indices: Any) -> Iterator[Move]:
+def _pairs(
+    transitions: _Array, rewards: _Array, s_indices: Any, a_indices: Any
+) -> tuple[Indices, Indices]:
     if len(transitions.shape) != 2 or rewards.shape != transitions.shape[:1]:
         raise _misfit(transitions, rewards)
     count, states = transitions.shape
-    indices = [np.asarray(s_indices), np.asarray(a_indices)]
-    if any(x.shape != (count,) or x.dtype.kind not in "iu" for x in indices):
-        raise InputError(f"Give s_indices and a_indices as {count} integers each, one for a row.")
-    pairs = list(zip(indices[0].tolist(), indices[1].tolist(), strict=True))
-    if len(set(pairs)) < count or not all(0 <= state < states for state, _ in pairs):
+    state, action = np.asarray(s_indices), np.asarray(a_indices)
+    if any(x.shape != (count,) or x.dtype.kind not in "iu" for x in (state, action)):
         raise InputError(
-            f"Give each pair of s_indices and a_indices once, with states from 0 to {states - 1}."
+            "s_indices and a_indices do not fit the transitions.",
+            f"Give them as {count} integers each, one for a row.",
         )
-    of_pairs = rewards.row()
-    for i, (state, action) in enumerate(pairs):
-        yield state, action, transitions.row(i), of_pairs.get(i, 0)
+    pairs = set(zip(state.tolist(), action.tolist(), strict=True))
+    if len(pairs) < count or ((state < 0) | (state >= states)).any():
+        raise InputError(
+            "s_indices and a_indices repeat a pair, or name a state that is not there.",
+            f"Give each pair of them once, with states from 0 to {states - 1}.",
+        )
+    return state.astype(np.intp), action
 
 
-def _add(model: Builder, move: Move, forbidden: float) -> None:
-    state, action, row, reward = move
-    paid = [reward.get(to, 0) for to in row] if isinstance(reward, dict) else [reward]
-    if forbidden not in paid:
-        rewards = paid if isinstance(reward, dict) else paid * len(row)
-        model.add_given(state, action, zip(row, row.values(), rewards, strict=True))
+def _moves(
+    transitions: _Array,
+    rewards: _Array,
+    state: Indices,
+    action: Indices,
+    paid_at: Indices,
+    forbidden: float,
+    fractions: floats.Fractions,
+) -> Moves:
+    """`paid_at` is the place of each row's reward, unless rewards go by the next state too."""
+    size = transitions.shape[-1]
+    row, next_state = np.divmod(transitions.places, size)
+    by_outcome = rewards.shape == transitions.shape
+    paid = rewards.at(transitions.places if by_outcome else paid_at)
+    is_forbidden = paid.array(lambda reward: reward == forbidden, bool)
+    if by_outcome:
+        is_forbidden = np.bincount(row[is_forbidden], minlength=len(state)) > 0
+    rows = np.flatnonzero(~is_forbidden)
+    rows = rows[np.argsort(state[rows], kind="stable")]
+    if len(idle := np.flatnonzero(np.bincount(state[rows], minlength=size) == 0)):
+        raise InputError(f"State {idle[0]} allows no action.", "Give it one with a finite reward.")
+    outcomes, first = spans(bounds(np.bincount(row, minlength=len(state))), rows)
+
+    def blame(outcome: int, error: InputError) -> InputError:
+        its_row = row[outcomes[outcome]]
+        return of_move(state.item(its_row), action.item(its_row), error)
+
+    chances = transitions.entries.take(outcomes)
+    paid = paid.take(outcomes if by_outcome else row[outcomes])
+    return checked_moves(
+        range(size),
+        state[rows],
+        coded(action[rows]),
+        np.append(first, len(outcomes)),
+        next_state[outcomes],
+        chances.map(lambda p: floats.given(p, "the probability"), blame),
+        paid.map(lambda reward: fractions.value(floats.given(reward)), blame),
+        fractions,
+    )
+
+
+def _ragged(name: str) -> InputError:
+    return InputError(f"The parts of the {name} differ in shape.", _SHAPES)
 
 
 def _misfit(transitions: _Array, rewards: _Array) -> InputError:

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from exactdp.formats.drn import EXPORT_MARK
+from exactdp.formats.drn_header import EXPORT_MARK
 from exactdp.formats.notices import notify
 from exactdp.formats.storm_query import Choice, Query, query_for
 from exactdp.model.graph import CHANCE, CHOICE, END, START

@@ -1,78 +1,91 @@
-"""What all importers share: a model given state by state, and the rules that play it."""
+"""What all importers share: the rules that play a model given state by state, and its Problem."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
-from decimal import Decimal
-from fractions import Fraction
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from exactdp.formats import floats
 from exactdp.formats.cells import tidy
-from exactdp.formats.floats import Number
+from exactdp.formats.moves import OVER, Moves
 from exactdp.formats.notices import listed
 from exactdp.model.explore import explore
+from exactdp.model.law import Law
 from exactdp.model.position import Position, phase, turn
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Next, Step, chance, choose
+from exactdp.support import floats
 from exactdp.support.errors import InputError
-from exactdp.support.numbers import Exact, brief, exact_text
-
-_ROUNDING = Fraction(1, 50)  # A sum this near to 1 probably comes from rounded entries.
-_INVISIBLE = Fraction(1, 10**8)
-_EXACTLY = (
-    "Nothing is rescaled: give rounded probabilities as fractions (1/3 for 0.33), "
-    "or change one of them to make up the difference."
-)
-
-
-class Transition(NamedTuple):
-    """One outcome of an action. With None as its next state, it ends the game."""
-
-    next_state: Hashable
-    probability: Number
-    reward: Number
+from exactdp.support.numbers import Exact, brief
 
 
 @dataclass(eq=False, repr=False)
 class Imported:
     """A model given as a table of states, actions, next states, probabilities and rewards."""
 
-    # For each state and action, the law of (next state, reward).
-    moves: dict[Hashable, dict[Hashable, dict[tuple[Hashable, Exact], Exact]]]
-    starts: dict[Hashable, Exact]
+    moves: Moves
+    starts: dict[Hashable, int] = field(default_factory=dict)  # The odds of each first state.
+    _actions: dict[Hashable, dict[Hashable, int]] = field(default_factory=dict)
 
     @phase
     def begin(self) -> Step:
         """The first state is drawn at random."""
-        return chance(self.starts, self.decide)
+        return chance(Law.from_weights(self.starts), self.decide)
 
     @turn
     def decide(self, state: Hashable) -> Step:
         """Choose one of the state's actions. A state with no actions ends the game."""
-        if not self.moves[state]:
-            return 0
-        return choose({action: self.move(state, action) for action in self.moves[state]})
+        if not (actions := self.actions(state)):
+            return int(self.moves.prize[self.number(state)])
+        return choose({action: self.move(state, action) for action in actions})
 
     @phase
     def move(self, state: Hashable, action: Hashable) -> Step:
         """The action pays its reward and leads to the next state, with the given probabilities."""
-        return chance(self.moves[state][action], lambda outcome: self.arrive(*outcome))
+        move = self.actions(state)[action]
+        odds = dict(zip(self.outcomes(move), self.moves.odds[move], strict=True))
+        return chance(Law.from_weights(odds), lambda outcome: self.arrive(*outcome))
 
     def arrive(self, state: Hashable, reward: Exact) -> Next:
         return reward if state is None else reward + self.decide(state)
 
-    @cached_property
-    def _names(self) -> dict[str, Hashable]:
-        return {str(state): state for state in self.moves}
+    def actions(self, state: Hashable) -> dict[Hashable, int]:
+        """The state's actions, each with the number of its move."""
+        if state not in self._actions:
+            moves = range(*self.moves.first_move[self.number(state) :][:2])
+            self._actions[state] = {self.moves.action[move]: move for move in moves}
+        return self._actions[state]
+
+    def outcomes(self, move: int) -> tuple[tuple[Hashable, Exact], ...]:
+        """Each is a next state, or None, and a reward."""
+        moves = self.moves
+        return tuple(
+            (None if (to := moves.next_state[i]) == OVER else moves.states[to], moves.reward[i])
+            for i in range(*moves.first_outcome[move : move + 2])
+        )
+
+    def number(self, name: object) -> int:
+        """The number of this state, or of one that prints alike: a typed name is text."""
+        states = self.moves.states
+        if isinstance(states, range) and type(name) is int and name in states:
+            return name
+        try:
+            number = self._numbers.get(name)
+        except TypeError:
+            number = None
+        if number is None and (number := self._printed.get(tidy(str(name)))) is None:
+            raise InputError(f"There is no state {brief(name)}.", f"Choose from {listed(states)}.")
+        return number
 
     def state_named(self, name: object) -> Hashable:
-        """The state that prints like this: at the command line, every name is text."""
-        if tidy(str(name)) not in self._names:
-            raise InputError(
-                f"There is no state {brief(name)}.", f"Choose from {listed(list(self.moves))}."
-            )
-        return self._names[tidy(str(name))]
+        return self.moves.states[self.number(name)]
+
+    @cached_property
+    def _numbers(self) -> dict[object, int]:
+        return {state: i for i, state in enumerate(self.moves.states)}
+
+    @cached_property
+    def _printed(self) -> dict[str, int]:
+        return {str(state): i for i, state in enumerate(self.moves.states)}
 
 
 class ImportedProblem(Problem):
@@ -84,85 +97,30 @@ class ImportedProblem(Problem):
         return rules.decide(rules.state_named(state))
 
 
-class Builder:
-    """Collects an importer's actions, checks them, and makes the Problem."""
-
-    def __init__(self) -> None:
-        self.rules = Imported({}, {})
-        self.fractions = floats.Fractions()
-
-    def add(
-        self, state: Hashable, action: Hashable, transitions: Sequence[Transition], place: str = ""
-    ) -> None:
-        """Add one action. Errors begin with `place`."""
-        what = f"action {brief(action)} in state {brief(state)}"
-        probabilities = self._probabilities([t.probability for t in transitions], what, place)
-        law = self.rules.moves.setdefault(state, {}).setdefault(action, {})
-        for (next_state, _, reward), probability in zip(transitions, probabilities, strict=True):
-            if next_state is not None:
-                self.add_state(next_state)
-            if probability:
-                outcome = next_state, self.fractions.reward(reward)
-                law[outcome] = law.get(outcome, 0) + probability
-
-    def add_given(
-        self, state: int, action: int, outcomes: Iterable[tuple[int | None, Any, Any]]
-    ) -> None:
-        """Add one action whose next states, probabilities and rewards come from Python or NumPy."""
-        try:
-            transitions = [
-                Transition(to, floats.given(probability, probability=True), floats.given(reward))
-                for to, probability, reward in outcomes
-            ]
-        except InputError as error:
-            raise InputError(
-                f"Action {action} in state {state}: {error.cause}", error.remedy
-            ) from None
-        self.add(state, action, transitions)
-
-    def add_state(self, state: Hashable) -> None:
-        """Add a state, which is an ending until it is given an action."""
-        self.rules.moves.setdefault(state, {})
-
-    def problem(self, start: Any, **options: Any) -> ImportedProblem:
-        """Start from one state, or from a mapping of states to probabilities."""
-        law = start if isinstance(start, Mapping) else {start: 1}
-        given = [floats.given(probability, probability=True) for probability in law.values()]
-        probabilities = self._probabilities(given, "the start")
-        starts = self.rules.starts
-        for state, probability in zip(map(self.rules.state_named, law), probabilities, strict=True):
-            starts[state] = starts.get(state, 0) + probability
-        self.fractions.announce()
-        first = self.rules.decide(*starts) if len(starts) == 1 else self.rules.begin()
-        problem = explore(first, **options)
-        return ImportedProblem(**{f.name: getattr(problem, f.name) for f in fields(problem)})
-
-    def _probabilities(self, numbers: Sequence[Number], what: str, place: str = "") -> list[Exact]:
-        probabilities = self.fractions.probabilities(numbers)
-        if probabilities is None:
-            opening = f"{place}the" if place else "The"
-            raise InputError(f"{opening} probabilities of {what} {_fault(numbers)}")
-        return probabilities
+def problem_of(
+    moves: Moves, fractions: floats.Fractions, start: Any, *, discount: Any, **options: Any
+) -> ImportedProblem:
+    """Start from one state, or from a mapping of states to probabilities."""
+    rules = Imported(moves)
+    law = start if isinstance(start, Mapping) else {rules.state_named(start): 1}
+    numbers = [floats.given(p, "the probability") for p in law.values()]
+    try:
+        odds = fractions.odds(numbers)
+    except InputError as error:
+        raise error.but(cause=f"The probabilities of the start {error.cause}") from None
+    for state, weight in zip(map(rules.state_named, law), odds, strict=True):
+        rules.starts[state] = rules.starts.get(state, 0) + weight
+    discount = _discount(floats.given(discount, "the discount"), fractions)
+    fractions.announce()
+    first = rules.decide(*rules.starts) if len(rules.starts) == 1 else rules.begin()
+    problem = explore(first, discount=discount, **options)
+    return ImportedProblem(**{f.name: getattr(problem, f.name) for f in fields(problem)})
 
 
-def _fault(numbers: Sequence[Number]) -> str:
-    values = [floats.as_given(number) for number in numbers]
-    if min(values, default=0) < 0:
-        return f"include {_shown(min(values))}. Give probabilities from 0 to 1."
-    total = Fraction(sum(values))
-    if abs(total - 1) < _INVISIBLE:
-        gap = f"1 {'+' if total > 1 else '-'} {_rounded(abs(total - 1), 2)}"
-        return f"sum to {gap}, not exactly 1. {_EXACTLY}"
-    advice = _EXACTLY if abs(total - 1) <= _ROUNDING else "Look for a missing or mistyped outcome."
-    return f"sum to {_shown(total)}, not 1. {advice}"
-
-
-def _shown(number: Exact) -> str:
-    text = exact_text(number)
-    if number.denominator == 1 and len(text) < 20:
-        return text
-    return f"{text} ({_rounded(number, 10)})" if len(text) < 20 else _rounded(number, 10)
-
-
-def _rounded(number: Exact, digits: int) -> str:
-    return f"{(Decimal(number.numerator) / number.denominator).normalize():.{digits}g}"
+def _discount(number: floats.Number, fractions: floats.Fractions) -> Exact:
+    """A discount is never rounded to 1, which would be another question."""
+    return (
+        floats.as_given(number)
+        if floats.Fractions().value(number) == 1
+        else fractions.value(number)
+    )

@@ -1,22 +1,11 @@
-"""Notices: what an importer or exporter decided, and its user should know."""
+"""What the readers tell their users."""
 
-import sys
-import warnings
 from collections.abc import Sequence
 
+from exactdp.support.notices import ImportNotice, notify
 from exactdp.support.numbers import brief
 
-
-class ImportNotice(UserWarning):
-    """Something worth knowing about a model that came from another tool, or went to one."""
-
-
-def notify(message: str) -> None:
-    """Warn, pointing at the line that called into this folder."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, ImportNotice, stacklevel=level)
+__all__ = ["ImportNotice", "listed", "notify"]
 
 
 def listed(things: Sequence[object], most: int = 10) -> str:

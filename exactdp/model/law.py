@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, TypeVar
 
+from exactdp.support import floats
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.notebook import html_table, number_cells
 from exactdp.support.numbers import brief, exact, exact_text, printable
@@ -15,7 +16,10 @@ from exactdp.support.numbers import brief, exact, exact_text, printable
 T = TypeVar("T", bound=Hashable)
 U = TypeVar("U", bound=Hashable)
 
-_FROM_FLOATS = "Fraction(1 / 6) keeps a float's rounding: write Fraction(1, 6)."
+_FROM_FLOATS = (
+    "Fraction(1 / 6) keeps a float's rounding: write Fraction(1, 6), "
+    "or give the floats to Law.from_floats."
+)
 _SCALE = (
     "Add the missing outcomes, look for one that is listed twice, "
     "or use Law.from_weights to scale them."
@@ -33,11 +37,34 @@ class Law(Mapping[T, Fraction]):
         """The law in proportion to `weights`: `{"red": 3, "black": 1}` gives 3/4 and 1/4."""
         outcomes, odds, _ = _whole_weights(weights, "weight")
         if not odds:
-            raise ModelError("a law needs at least one outcome with a weight above 0.")
+            raise ModelError(
+                "a law needs at least one outcome with a weight above 0.", "Give it one."
+            )
         shared = math.gcd(*odds)
         law: Law[T] = cls.__new__(cls)
         law._outcomes, law._odds = outcomes, tuple(weight // shared for weight in odds)
         return law
+
+    @classmethod
+    def from_floats(cls, probabilities: Mapping[T, Any]) -> "Law[T]":
+        """The exact law that rounded probabilities stand for. An `ImportNotice` says how."""
+        if not hasattr(probabilities, "items"):  # A pandas Series is no Mapping, but has these.
+            raise MisuseError(
+                f"a law maps each outcome to its probability, and {brief(probabilities)} is no "
+                "mapping.",
+                "Use dict(zip(outcomes, probabilities)), or dict(enumerate(probabilities)).",
+            )
+        pairs, fractions = list(probabilities.items()), floats.Fractions()
+        numbers = [floats.given(p, "the probability") for _, p in pairs]
+        try:
+            odds = fractions.odds(numbers)
+        except ModelError as error:
+            raise error.but(cause=f"the probabilities {error.cause}") from None
+        weights: Counter[T] = Counter()
+        for (outcome, _), weight in zip(pairs, odds, strict=True):
+            weights[outcome] += weight
+        fractions.announce()
+        return cls.from_weights(weights)
 
     @property
     def mean(self) -> Fraction:
@@ -57,7 +84,10 @@ class Law(Mapping[T, Fraction]):
     def quantile(self, level: Any) -> T:
         """The least outcome whose `cdf` reaches `level`."""
         if not 0 <= exact(level, "the level") <= 1:
-            raise ModelError(f"the level of a quantile must be from 0 to 1, not {level}.")
+            raise ModelError(
+                f"the level of a quantile must be from 0 to 1, not {level}.",
+                "For the median, give Fraction(1, 2).",
+            )
         needed = exact(level) * sum(self._odds)
         ranked = sorted(self._weighted())
         reached = accumulate(weight for _, weight in ranked)

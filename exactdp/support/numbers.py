@@ -64,14 +64,16 @@ def exact(number: Any, what: str = "the number") -> Exact:
         top, bottom = number.numerator, number.denominator
         return int(top) if bottom == 1 else Fraction(int(top), int(bottom))
     if isinstance(number, numbers.Real):
-        raise MisuseError(f"{what} {number} is a float, which is not exact.", _instead_of(number))
+        remedy = _instead_of(number, is_probability=what.endswith("probability"))
+        raise MisuseError(f"{what} {number} is a float, which is not exact.", remedy)
     if getattr(number, "dtype", None) == "bool" and number.ndim == 0:
         return int(number)
     try:
         return operator.index(number)
     except TypeError:
         raise MisuseError(
-            f"{what} must be an int, a Fraction or a Decimal, not {brief(number)}."
+            f"{what} must be an int, a Fraction or a Decimal, not {brief(number)}.",
+            "Write it like 3 or Fraction(1, 6).",
         ) from None
 
 
@@ -81,18 +83,29 @@ def whole_number(number: Any, name: str, least: int, most: int | None = None) ->
     if is_whole and least <= number and (most is None or number <= most):
         return operator.index(number)
     allowed = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
-    raise ModelError(f"{name} must be a whole number {allowed}, not {brief(number)}.")
+    raise ModelError(
+        f"{name} must be a whole number {allowed}, not {brief(number)}.",
+        "Give one in that range." if is_whole else "Give an int.",
+    )
 
 
-def _instead_of(number: Any) -> str:
+def _instead_of(number: Any, is_probability: bool) -> str:
     if not math.isfinite(number):
         return "Use a finite number, and leave a forbidden action out of the choice."
     typed = Fraction(str(float(number)))
     simple = typed.limit_denominator(10**6)
-    meant = simple if math.isclose(simple, typed, rel_tol=1e-12) else typed
-    if meant.denominator == 1:
-        return f"Write {meant} or Fraction({meant}); in Python, / between two ints gives a float."
-    return f"Write {meant!r}, with `from fractions import Fraction`."
+    # Most floats lie this near to some fraction with a long denominator.
+    is_simple = math.isclose(simple, typed, rel_tol=1e-14)
+    if simple.denominator == 1 and is_simple:
+        return f"Write {simple} or Fraction({simple}); in Python, / between two ints gives a float."
+    meant = repr(simple) if is_simple else f'Fraction("{float(number)}")'
+    write = f"Write {meant}, with `from fractions import Fraction`."
+    if not is_probability:
+        return write
+    from_floats = "Law.from_floats({outcome: probability, ...})"
+    if is_simple:
+        return f"{write} For probabilities that only come as floats, use {from_floats}."
+    return f"Make the law with {from_floats}, which reads floats as exact probabilities."
 
 
 def parse_number(text: str) -> Fraction:
@@ -101,7 +114,7 @@ def parse_number(text: str) -> Fraction:
     unit = Fraction(1, 100) if bare.endswith("%") else 1
     bare = bare.removesuffix("%").rstrip()
     if len(bare) > MAX_DIGITS:
-        raise InputError(f"{brief(text)} is too long: a number may have {MAX_DIGITS:,} digits.")
+        raise InputError(f"{brief(text)} is too long.", f"A number may have {MAX_DIGITS:,} digits.")
     if ratio := _RATIO.fullmatch(bare):
         top, bottom = (int(Decimal(part)) for part in ratio.groups())
         if bottom == 0:
@@ -110,7 +123,7 @@ def parse_number(text: str) -> Fraction:
     if decimal := _DECIMAL.fullmatch(bare):
         if Decimal(decimal[1] or 0) > MAX_EXPONENT:
             raise InputError(
-                f"{brief(text)} is out of range: keep the exponent within ±{MAX_EXPONENT:,}."
+                f"{brief(text)} is out of range.", f"Keep the exponent within ±{MAX_EXPONENT:,}."
             )
         return Fraction(Decimal(bare)) * unit
     raise InputError(f"{brief(text)} is not a number.", "Write it like 3, -1/6, 0.95 or 25%.")

@@ -1,5 +1,6 @@
 """Finding a MODEL, and what its faults look like at the command line."""
 
+import gzip
 import json
 
 import pytest
@@ -72,6 +73,19 @@ def test_a_data_file_takes_the_questions_options():
     assert solved(model, "--discount", "0.95")["value"] == "-60/7"
     assert solved(model, "--turns", 1, "--minimize")["value"] == "5"
     assert "There is no state 'nowhere'" in refusal("solve", model, "--start", "nowhere")
+
+
+def test_a_packed_drn_file_takes_labels(tmp_path):
+    model = tmp_path / "coin.drn.gz"
+    model.write_bytes(
+        gzip.compress(
+            b"@type: DTMC\n@nr_states\n3\n@model\nstate 0 [3] init\naction 0\n1 : 1/4\n2 : 3/4\n"
+            b"state 1 [1] heads over\naction 0\n1 : 1\nstate 2 [1] over\naction 0\n2 : 1\n"
+        )
+    )
+    assert solved(model, "--reach", "heads")["value"] == "1/4"
+    assert solved(model, "--until", "over")["value"] == "3"
+    assert "Choose from 'init', 'heads', 'over'" in refusal("solve", model, "--until", "tails")
 
 
 def test_notices_are_plain_lines(tmp_path):

@@ -1,8 +1,13 @@
+import gzip
+import io
+import lzma
+import tarfile
 from fractions import Fraction
 
 import pytest
 
 from exactdp import ImportNotice, InputError, read_model, solve
+from exactdp.formats import text
 
 pytestmark = pytest.mark.filterwarnings("ignore::exactdp.ImportNotice")
 
@@ -44,8 +49,8 @@ rewards [try] true : 2/7; s=2 : 5; endrewards
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "model.drn").write_text(text)
+    def read(drn, **options):
+        (tmp_path / "model.drn").write_bytes(drn.encode())
         return read_model(tmp_path / "model.drn", **options)
 
     return read
@@ -65,6 +70,83 @@ def test_options(read):
         read(DRN, rewards="cost")
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\n", "\r\n"),
+        ("\n", "\r"),
+        ("\n", " \n\n"),
+        ("\t", ""),
+        ("\t", " " * 30),
+        ("\t", "\u00a0"),
+        ("state ", "state\t "),
+        (" : ", ":"),
+        ("\taction", "//[x=1]\n\taction"),
+    ],
+)
+def test_the_layout_of_lines_is_free(read, old, new):
+    assert solve(read(DRN.replace(old, new))).value == Fraction(9, 2)
+
+
+@pytest.mark.parametrize(("names", "column"), [("b  ", 0), (" b ", 1), (" b", 1)])
+def test_an_unnamed_reward_model_shows_by_its_space(read, names, column):
+    drn, values = DRN.replace("points time", names), [Fraction(9, 2), Fraction(3, 2)]
+    assert solve(read(drn)).value == values[0]
+    assert solve(read(drn, rewards="b")).value == values[column]
+    assert solve(read(drn, rewards="")).value == values[1 - column]
+
+
+def chain(reward, stay, leave, value_type="@value_type: double"):
+    return (
+        f"@type: DTMC\n{value_type}\n@reward_models\n \n@nr_states\n2\n@model\n"
+        f"state 0 [{reward}] init\naction 0\n0 : {stay}\n1 : {leave}\nstate 1\naction 0\n1 : 1\n"
+    )
+
+
+@pytest.mark.parametrize("value_type", ["@value_type: double", ""])
+def test_doubles_have_ten_digits(read, value_type):
+    with pytest.warns(ImportNotice, match=r"333\.3333333 as 1000/3"):
+        problem = read(chain("333.3333333", "0.6666666667", "0.3333333333", value_type))
+    assert solve(problem).value == 1000
+    with pytest.warns(ImportNotice, match="largest change is 1e-12"):
+        assert solve(read(chain(1, 1, "1e-12", value_type))).value == 10**12
+    with pytest.warns(ImportNotice, match=r"33333333\.33 as"):
+        read(chain("33333333.33", 0.5, 0.5, value_type))
+
+
+def test_a_file_of_exact_numbers_is_not_rounded(read):
+    assert solve(read(chain("333.3333333", "2/3", "1/3", ""))).value == Fraction("999.9999999")
+    with pytest.raises(InputError, match="not exactly 1"):
+        read(chain(1, 1, "1/1000000000000", "@value_type: rational"))
+
+
+def tar_of(*names):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as archive:
+        for name in names:
+            member = tarfile.TarInfo(name)
+            member.size = len(DRN)
+            archive.addfile(member, io.BytesIO(DRN.encode()))
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(("suffix", "pack"), [("gz", gzip.compress), ("XZ", lzma.compress)])
+def test_packed_files(tmp_path, monkeypatch, suffix, pack):
+    def value(data):
+        (path := tmp_path / f"model.drn.{suffix}").write_bytes(data)
+        return solve(read_model(path)).value
+
+    for content in DRN.encode(), tar_of("model.drn"), tar_of("._model.drn", "model.drn"):
+        assert value(pack(content)) == Fraction(9, 2)
+    with pytest.raises(InputError, match="holds 2 files"):
+        value(pack(tar_of("a.drn", "b.drn")))
+    with pytest.raises(InputError, match="damaged or cut off"):
+        value(pack(DRN.encode())[:-9])
+    monkeypatch.setattr(text, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="larger than"):
+        value(pack(DRN.encode() + b"\n" * 1000))
+
+
 def test_a_loop_that_pays_nothing_is_an_ending(read):
     assert read(DRN, start=1).is_bounded
 
@@ -81,7 +163,13 @@ def test_a_loop_that_pays_nothing_is_an_ending(read):
         ("// A comment", "state,action", "line 1: .*not in a DRN header"),
         ("1 : 2/3", "1 : 1/3", "line 13: .*sum to 2/3"),
         ("1 : 2/3", "2 : 2/3", "line 15: state 2 is out of range"),
-        ("1 : 2/3", "1 : [0.6, 0.7]", "line 15: .*not a number"),
+        ("1 : 2/3", "1 : [0.6, 0.7]", "line 15: this is an interval model"),
+        ("[1, 1]", "[[1, 1], [1, 1]]", "line 12: this is an interval model"),
+        ("@parameters", "@value_type: double-interval", "line 3: this is an interval model"),
+        ("1 : 2/3", "1 : two", "line 15: 'two' is not a number"),
+        ("1 : 2/3", "1 = 2/3", "line 15: cannot read '1 = 2/3'"),
+        ("\taction go [2, 0]\n", "", "line 13: this line is out of place"),
+        ("\t\t0 : 1/3\n\t\t1 : 2/3\n", "", "line 13: .*sum to 0"),
         ("[2, 0]", "[2]", "line 13: .*does not fit @reward_models"),
         ("[2, 0]", "[1e999999999, 0]", "line 13: .*out of range"),
         ("[0, 0] done", "done [5, 5]", "line 18: cannot read"),
@@ -91,8 +179,10 @@ def test_a_loop_that_pays_nothing_is_an_ending(read):
     ],
 )
 def test_a_faulty_file_is_refused(read, old, new, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=message) as caught:
         read(DRN.replace(old, new))
+    assert caught.value.file.name == "model.drn" not in caught.value.cause
+    assert caught.value.remedy
 
 
 def test_a_file_cut_off_anywhere_is_refused(read):

@@ -25,6 +25,8 @@ FORESTS = {
     "rewards by next state": (P, BY_NEXT_STATE, {}),
     "sparse rewards by next state": (SPARSE, [sparse.csr_array(r) for r in BY_NEXT_STATE], {}),
     "by state": (P.transpose(1, 0, 2), R, {}),
+    "by state, rewards by next state": (P.transpose(1, 0, 2), BY_NEXT_STATE.transpose(1, 0, 2), {}),
+    "lists of single precision": ([[*rows] for rows in P.astype("float32")], R, {}),
     "pairs": (P.reshape(6, 3), R.T.ravel(), PAIRS),
     "sparse pairs": (sparse.lil_matrix(P.reshape(6, 3)), R.T.ravel(), PAIRS),
 }
@@ -52,6 +54,32 @@ def test_a_shape_that_fits_both_layouts_is_never_guessed():
         from_arrays(transitions, rewards)
     assert solve(from_arrays(transitions, rewards, layout="pymdptoolbox", turns=2)).value == 1
     assert solve(from_arrays(transitions, rewards, layout="quantecon", turns=2)).value == 0
+
+
+def test_the_textbook_layout_is_never_taken_for_the_other():
+    transitions, rewards = [[[1, 0], [0, 1]]] * 2, [[[0, 0], [0, 0]], [[0, 0], [0, 4]]]
+    with pytest.raises(InputError, match="fit two layouts"):
+        from_arrays(transitions, rewards)
+    assert solve(from_arrays(transitions, rewards, layout="quantecon", discount=0.5)).value == 4
+    with pytest.warns(ImportNotice, match="read as pymdptoolbox's"):
+        assert solve(from_arrays(transitions, [0, 4], discount=0.5)).value == 0
+    assert solve(from_arrays(transitions, [0, 4], layout="quantecon", discount=0.5)).value == 4
+
+
+def test_probabilities_that_miss_1_by_their_rounding():
+    e = np.exp([0, 1, 3])
+    with pytest.warns(ImportNotice, match="largest change is 3e-17") as notices:
+        problem = from_arrays([[e / e.sum()] * 3], [1, 1, 1], discount=Fraction(1, 2))
+    assert (len(notices), solve(problem).value) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("discount", "meant"), [(0.5, "1/2"), (np.float32(0.9), "0.9"), (1 - 1e-13, "0.9999999999999")]
+)
+def test_a_float_discount(discount, meant):
+    assert solve(from_arrays([[[1.0]]], [1.0], discount=discount)).value == 1 / (
+        1 - Fraction(meant)
+    )
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -108,6 +136,29 @@ def test_pymdptoolbox_agrees(is_sparse):
     values, best = values_and_actions(problem, 12)
     assert values == pytest.approx(peer.V, rel=1e-10)
     assert all(action in actions for action, actions in zip(peer.policy, best, strict=True))
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_pymdptoolbox_agrees_on_its_random_models(is_sparse):
+    toolbox = pytest.importorskip("mdptoolbox")
+    np.random.seed(1)
+    transitions, rewards = pytest.importorskip("mdptoolbox.example").rand(6, 3, is_sparse)
+    dense = [np.array([sparse.csr_array(x).toarray() for x in xs]) for xs in (transitions, rewards)]
+    peer = toolbox.mdp.PolicyIteration(*dense, 0.9)
+    peer.run()
+    values, _ = values_and_actions(from_arrays(transitions, rewards, discount=0.9), 6)
+    assert values == pytest.approx(peer.V, rel=1e-10)
+
+
+def test_quantecon_agrees_on_its_random_model_and_on_a_tauchen_chain():
+    markov = pytest.importorskip("quantecon.markov")
+    peer = markov.random_discrete_dp(6, 3, beta=0.95, random_state=1)
+    values, _ = values_and_actions(from_arrays(peer.Q, peer.R, discount=peer.beta), 6)
+    assert values == pytest.approx(peer.solve().v, rel=1e-10)
+    chain = markov.tauchen(7, 0.9, 0.1)
+    income = np.exp(chain.state_values)
+    values, _ = values_and_actions(from_arrays(chain.P, income, discount=0.9), 7)
+    assert values == pytest.approx(np.linalg.solve(np.eye(7) - 0.9 * chain.P, income), rel=1e-10)
 
 
 def test_quantecon_agrees():

@@ -1,3 +1,4 @@
+import math
 import pickle
 from collections import Counter
 from decimal import Decimal
@@ -6,7 +7,7 @@ from itertools import product
 
 import pytest
 
-from exactdp import Law, ModelError, binomial, coin, die, highest_of, sum_of, uniform
+from exactdp import ImportNotice, Law, ModelError, binomial, coin, die, highest_of, sum_of, uniform
 
 
 def by_enumeration(function, values, repeat):
@@ -25,6 +26,17 @@ def test_coins_agree_with_enumeration():
     assert coin(Decimal("0.4")) == {True: Fraction(2, 5), False: Fraction(3, 5)}
     assert coin(1) == {True: 1}
     assert uniform("aab") == {"a": Fraction(2, 3), "b": Fraction(1, 3)}
+
+
+def test_a_law_from_floats():
+    with pytest.warns(ImportNotice, match="as 1/6") as notices:
+        assert Law.from_floats({0: 0.0} | dict.fromkeys(range(1, 7), 1 / 6)) == die()
+    assert [notice.filename for notice in notices] == [__file__]
+    pmf = {k: math.exp(-3) * 3**k / math.factorial(k) for k in range(40)}
+    with pytest.warns(ImportNotice, match="largest change"):
+        law = Law.from_floats(pmf)
+    assert sum(law.values()) == 1
+    assert law == pytest.approx(pmf, rel=1e-12, abs=0)
 
 
 def test_summaries():
@@ -51,6 +63,11 @@ def test_equal_laws_hash_alike_and_cannot_change():
         (lambda: Law([1, 2]), "uniform"),
         (lambda: Law.from_weights({1: 0}), "at least one outcome"),
         (lambda: (coin(Fraction(1, 2)), coin(0.5)), r"Fraction\(1, 2\)"),
+        (lambda: Law({0: math.exp(-3), 1: 1 - math.exp(-3)}), r"exact\. Make .*Law\.from_floats"),
+        (lambda: Law({0: 1 / 6, 1: 5 / 6}), r"Fraction\(1, 6\).*Law\.from_floats"),
+        (lambda: Law.from_floats({0: 0.5, 1: 0.4999}), "the probabilities sum to 9999/10000"),
+        (lambda: Law.from_floats({0: math.nan}), "not a finite"),
+        (lambda: Law.from_floats([0.5, 0.5]), "enumerate"),
         (lambda: coin(2), "from 0 to 1"),
         (lambda: die(0), "faces must be"),
         (lambda: highest_of(-1), "dice must be"),

@@ -44,6 +44,7 @@ def test_gmpy2_and_flint_numbers_are_exact():
         (0.95, "Fraction(19, 20)"),
         (np.float32(0.5), "Fraction(1, 2)"),
         (sympy.Float(0.25), "Fraction(1, 4)"),
+        (0.049787068367863944, 'Fraction("0.049787068367863944")'),
         (2.0, "Write 2 "),
         (float("-inf"), "finite"),
         ("1/6", "must be an int"),

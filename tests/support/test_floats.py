@@ -6,14 +6,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactdp.formats import floats
-from exactdp.formats.notices import ImportNotice
+from exactdp import ImportNotice, InputError
+from exactdp.support import floats
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 
 
 def number(x, probability=False):
-    return (floats.typed if isinstance(x, str) else floats.given)(x, probability=probability)
+    if isinstance(x, str):
+        return floats.typed(x, probability=probability)
+    return floats.given(x, "the probability" if probability else "the reward")
+
+
+def law(row):
+    odds = floats.Fractions().odds([number(x, probability=True) for x in row])
+    return [Fraction(weight, sum(odds)) for weight in odds]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +46,7 @@ def number(x, probability=False):
     ],
 )
 def test_a_reward_becomes_what_was_meant(reward, meant):
-    assert floats.Fractions().reward(number(reward)) == Fraction(meant)
+    assert floats.Fractions().value(number(reward)) == Fraction(meant)
 
 
 @pytest.mark.parametrize(
@@ -56,24 +63,46 @@ def test_a_reward_becomes_what_was_meant(reward, meant):
         (["0.12345678", "0.87654322"], "0.12345678 0.87654322"),
         (["0.000000001", "0.999999999"], "1e-9 0.999999999"),
         (["0.33", "0.67"], "0.33 0.67"),
+        ([3e-14, 1.0], "3e-14 0.99999999999997"),
+        (["0.12345678", "0.57654321", "0.3"], "0.12345678 0.57654322 0.3"),
     ],
 )
 def test_probabilities_become_what_was_meant(row, meant):
-    found = floats.Fractions().probabilities([number(x, probability=True) for x in row])
-    assert found == [Fraction(text) for text in meant.split()]
+    assert law(row) == [Fraction(text) for text in meant.split()]
 
 
-@pytest.mark.parametrize("row", [["0.33"] * 3, [0.333333] * 3, [0.5, 0.5 + 1e-10], [1.5, -0.5], []])
+@pytest.mark.parametrize(
+    "row",
+    [
+        ["0.33"] * 3,
+        [0.333333] * 3,
+        [0.5, 0.5 + 1e-10],
+        [1.5, -0.5],
+        [],
+        ["0.5", "0.5000000001"],
+        ["0.12345678", "0.87654320"],
+        [1, Fraction(1, 10**30)],
+    ],
+)
 def test_probabilities_are_never_rescaled(row):
-    assert floats.Fractions().probabilities([number(x, probability=True) for x in row]) is None
+    with pytest.raises(InputError, match=r"sum to|include"):
+        law(row)
+
+
+@seeded
+@given(st.lists(st.floats(-30, 30), min_size=1, max_size=20), st.sampled_from(["f4", "f8"]))
+def test_any_normalised_floats_make_a_law_close_by(logarithms, dtype):
+    weights = np.exp(np.array(logarithms, dtype))
+    row = weights / weights.sum()
+    assert law(row) == pytest.approx(row.tolist(), abs=2e-6 if dtype == "f4" else 2e-12)
 
 
 def test_the_notice_states_the_tolerance_and_typed_decimals_need_none():
     fractions = floats.Fractions()
-    fractions.reward(number("0.25"))
+    fractions.value(number("0.25"))
     with warnings.catch_warnings(action="error"):
         fractions.announce()
-    fractions.reward(number(1 / 3))
+    fractions.value(number(1 / 3))
     with pytest.warns(ImportNotice, match=r"within 1e-12 of its size: 0\.3333333333333333 as 1/3"):
         fractions.announce()
 
@@ -81,7 +110,8 @@ def test_the_notice_states_the_tolerance_and_typed_decimals_need_none():
 @seeded
 @given(st.fractions(-5, 5, max_denominator=300), st.fractions(0, 1, max_denominator=3000))
 def test_no_smaller_denominator_fits(low, width):
-    found = floats.simplest_between(low, low + width)
+    scale = low.denominator * width.denominator
+    found = Fraction(*floats.simplest_between(int(low * scale), int((low + width) * scale), scale))
     assert low <= found <= low + width
     assert all(-(-low * q // 1) > (low + width) * q for q in range(1, found.denominator))
 
@@ -89,5 +119,5 @@ def test_no_smaller_denominator_fits(low, width):
 @seeded
 @given(st.floats(allow_nan=False, allow_infinity=False, allow_subnormal=False))
 def test_a_float_moves_no_further_than_the_tolerance(x):
-    moved = abs(floats.Fractions().reward(number(x)) - Fraction(x))
+    moved = abs(floats.Fractions().value(number(x)) - Fraction(x))
     assert moved <= abs(Fraction(x)) * Fraction(1001, 10**15)
