@@ -8,6 +8,7 @@ from exactdp.exact.solution import Solution
 from exactdp.formats.cells import folded, unguarded
 from exactdp.formats.tables import cell_text, csv_text
 from exactdp.model.fields import Fields
+from exactdp.model.position import BeforeFirstTurn, WithinTurn
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import decimal_text
@@ -15,6 +16,9 @@ from exactdp.support.progress import progress
 
 _RESULTS = ("value", "decimal", "action", "ties")
 _PLACES = 9
+# The column that tells apart the two visits of a phase that play meets before a turn and in one.
+VISIT = "before the first turn"
+_VISITS: dict[type, str] = {BeforeFirstTurn: "yes", WithinTurn: "no"}
 
 
 def column(field: str) -> str:
@@ -34,6 +38,7 @@ def value_table_csv(solution: Solution, most_rows: int | None = None) -> str:
     fields = Fields(solution.problem.graph)
     names = list(dict.fromkeys(name for names in fields.names.values() for name in names))
     header = ["t", "rule", *map(column, names), *_RESULTS]
+    header += [VISIT] * bool(solution.problem.graph.revisited)
     skipped = 1 if solution.problem.turns is None else 0
     rows = (row[skipped:] for row in islice(_rows(solution, fields, names), most_rows))
     total = row_count(solution.problem) if most_rows is None else None
@@ -44,9 +49,11 @@ def _rows(solution: Solution, fields: Fields, names: list[str]) -> Iterator[list
     graph = solution.problem.graph
     for t, nodes in solution.problem.reached():
         for node in nodes.tolist():
-            held = fields.by_name(graph.position(node))
+            position = graph.position(node)
+            held = fields.by_name(position)
             cells = (_cell(held[name]) if name in held else "" for name in names)
-            yield [t, graph.rule(node).name, *cells, *_results(solution, node, t)]
+            visit = [_VISITS.get(type(position), "")] if graph.revisited else []
+            yield [t, graph.rule(node).name, *cells, *_results(solution, node, t), *visit]
 
 
 def _results(solution: Solution, node: int, t: int) -> list[object]:

@@ -1,5 +1,6 @@
 """`exactdp mark`."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
@@ -15,20 +16,29 @@ from exactdp.cli.terminal import in_a_cell, table
 from exactdp.cli.workers import workers
 from exactdp.formats.tables import csv_text
 from exactdp.marking import batch
+from exactdp.marking.hand_ins import HandIn, gathered
+from exactdp.marking.sources import CODE
 from exactdp.marking.verdicts import Mark
+from exactdp.report.findings import jsonable
 from exactdp.support.errors import InputError
-from exactdp.support.files import cannot_read, write_whole
+from exactdp.support.files import write_whole
 from exactdp.support.numbers import Value
 
-COLUMNS = ("file", "value", "regret", "value_decimal", "regret_decimal", "verdict", "remarks")
+_NUMBERS = ("value", "regret", "value_decimal", "regret_decimal")
+COLUMNS = ("file", *_NUMBERS, "verdict", "remarks", "student", "optimal")
 
 
 @click.command(cls=ModelCommand, short_help="Value submitted strategies, and find their mistakes.")
 @click.argument("model")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--out", type=FILE, help="Write the marks as CSV.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+@click.option("--adapter", type=FILE, help="A Python file whose adapt(work) returns a strategy.")
 @click.option(
-    "--time-limit", type=NUMBER, default=batch.TIME_LIMIT, help="Seconds for each Python file."
+    "--time-limit",
+    type=NUMBER,
+    default=batch.TIME_LIMIT,
+    help="Seconds for a program to load, and again for all its answers.",
 )
 @click.option(
     "--tolerance",
@@ -36,76 +46,94 @@ COLUMNS = ("file", "value", "regret", "value_decimal", "regret_decimal", "verdic
     default="1e-6",
     help="The error allowed in a table of floats, as a share of its largest value.",
 )
-@click.option("--jobs", type=INTEGER, default=1, help="Files to mark at once.")
+@click.option("--jobs", type=INTEGER, default=1, help="Submissions to mark at once.")
 def mark(
     model: Model,
     files: tuple[str, ...],
     out: Path | None,
+    as_json: bool,
+    adapter: Path | None,
     time_limit: Fraction,
     tolerance: Fraction,
     jobs: int,
 ) -> Iterator[str]:
-    """Give each FILE its exact value in MODEL, its regret, and its costliest mistakes.
+    """Give each submission its exact value in MODEL, its regret, and its costliest mistakes.
 
-    A FILE is a Python file with strategy(t, x), a CSV table of actions or of values, or a folder
-    of such files.
+    A FILE is a script or a notebook with strategy(t, x), an array, or a table of actions or of
+    values. It may also be a folder or an archive of these, or of one folder for each student,
+    such as a Moodle download.
 
-    Each Python file runs in its own process, under a time limit. That is no sandbox: it can do
+    Each program runs in its own process, under a time limit. That is no sandbox: it can do
     anything that you can. Mark code that you do not trust in a container or a virtual machine.
     """
     check_output(out, model, ".csv")
-    paths = _submissions(files, model, out)
-    if any(path.suffix.lower() == ".py" for path in paths):
-        click.echo("Note: Python files run with your permissions. This is no sandbox.", err=True)
-    with workers(jobs, len(paths), model) as pool:
-        marks = batch.mark(model, paths, time_limit=time_limit, tolerance=tolerance, executor=pool)
+    _check_not_handed_in(out, files)
+    skipped = {path.resolve() for path in (Path(model.name), out, adapter) if path}
+    with gathered(map(str, dict.fromkeys(map(Path, files))), skipped) as found:
+        if not (hand_ins := list(dict.fromkeys(found))):
+            raise InputError(
+                f"There is no submission in {', '.join(files)}.",
+                "Name scripts, notebooks, arrays or tables, or a folder or an archive of them.",
+            )
+        if any(map(_may_hold_code, hand_ins)):
+            note = "Note: Python files run with your permissions. This is no sandbox."
+            click.echo(note, err=True)
+        with workers(jobs, len(hand_ins), model) as pool:
+            marks, _ = batch.mark_each(model, hand_ins, adapter, time_limit, tolerance, pool)
     if out:
         write_whole(out, csv_text(COLUMNS, map(_row, marks)))
+    if as_json:
+        yield json.dumps(jsonable({"format": 1, "marks": list(map(_record, marks))}), indent=2)
+        return
     yield from _lines(marks)
     if out:
         yield f"Wrote {out}"
 
 
-def _submissions(files: tuple[str, ...], model: Model, out: Path | None) -> list[Path]:
-    """A folder stands for its files. Neither the model nor earlier marks are submissions."""
-    paths: list[Path] = []
-    for path in map(Path, files):
-        try:
-            inside = sorted(path.iterdir()) if path.is_dir() else None
-        except OSError as error:
-            raise cannot_read(path, error) from None
-        paths += (
-            [path] if inside is None else [p for p in inside if p.is_file() and p.name[0] != "."]
-        )
-    written = [path for path in paths if out and path.resolve() == out.resolve()]
-    if written and written[0].is_file() and b"regret" not in written[0].read_bytes()[:100]:
+def _check_not_handed_in(out: Path | None, files: tuple[str, ...]) -> None:
+    """Earlier marks may be replaced."""
+    if out is None or not out.is_file() or b"regret" in out.read_bytes()[:100]:
+        return
+    if any(out.resolve().is_relative_to(Path(name).resolve()) for name in files):
         raise InputError(f"--out would overwrite the submission {out}.", "Choose another name.")
-    skipped = {Path(model.name).resolve(), *(path.resolve() for path in written)}
-    if not (paths := [path for path in dict.fromkeys(paths) if path.resolve() not in skipped]):
-        raise InputError(
-            f"There is no submission in {', '.join(files)}.", "Name .py or .csv files."
-        )
-    return paths
+
+
+def _may_hold_code(hand_in: HandIn) -> bool:
+    return hand_in.files is not None or hand_in.whole.path.suffix.lower() in CODE
+
+
+def _record(each: Mark) -> dict[str, object]:
+    decimals = [_decimal(number) or None for number in (each.value, each.regret)]
+    cells = [each.file, each.value, each.regret, *decimals, each.verdict, each.remarks]
+    return dict(zip(COLUMNS, [*cells, each.student, each.optimal], strict=True))
 
 
 def _row(each: Mark) -> list[object]:
-    decimals = map(_decimal, (each.value, each.regret))
-    return [each.file, each.value, each.regret, *decimals, each.verdict, " ".join(each.remarks)]
+    optimal = {True: "yes", False: "no", None: ""}[each.optimal]
+    return list((_record(each) | {"remarks": " ".join(each.remarks), "optimal": optimal}).values())
 
 
 def _decimal(value: Value | None) -> str:
     return "" if value is None else approximate(value)
 
 
+def _verdict(each: Mark) -> str:
+    """A verdict about something else does not hide how well it plays."""
+    if each.optimal is None or each.verdict in ("optimal", "suboptimal"):
+        return each.verdict
+    return f"{each.verdict} ({'optimal' if each.optimal else 'suboptimal'})"
+
+
 def _lines(marks: list[Mark]) -> Iterator[str]:
     rows = [
-        [m.file, m.verdict, _decimal(m.value), _decimal(m.regret), in_a_cell(m.value)]
+        [m.student or m.file, _verdict(m), *map(_decimal, (m.value, m.regret)), in_a_cell(m.value)]
         for m in marks
     ]
-    yield from table(["file", "verdict", "value", "regret", "exact value"], rows, "<<>><")
+    whose = "student" if any(each.student for each in marks) else "file"
+    yield from table([whose, "verdict", "value", "regret", "exact value"], rows, "<<>><")
     for each in marks:
         if each.remarks:
-            yield f"\n{each.file}"
+            yield f"\n{each.student}: {Path(each.file).name}" if each.student else f"\n{each.file}"
             yield from (f"  {remark}" for remark in each.remarks)
-    counts = Counter(each.verdict for each in marks)
+    counts = Counter(map(_verdict, marks))
     yield f"\nMarked {len(marks):,}: " + ", ".join(f"{n:,} {v}" for v, n in counts.most_common())

@@ -1,5 +1,7 @@
 """A submitted table: which rule, turn and fields each of its rows is about."""
 
+import threading
+import warnings
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -7,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from exactdp.analysis.value_table import column
+from exactdp.analysis.phrases import either
+from exactdp.analysis.value_table import VISIT, column
 from exactdp.formats.cells import folded
-from exactdp.formats.notices import listed
+from exactdp.formats.notices import ImportNotice, listed
 from exactdp.formats.tables import Row, read_table
 from exactdp.marking.ranges import Bounds, read_range
 from exactdp.marking.spellings import Spellings
@@ -20,6 +23,9 @@ from exactdp.support.numbers import brief
 
 TURN = "the turn"  # Stands beside the fields' names, and cannot be one of them.
 _ANY = ("", "*", "-", "any", "all")
+_YES_OR_NO = Spellings([True, False])
+_catching = threading.Lock()  # Catching warnings changes what all threads share.
+_RESTATED = ("decimal", "ties")  # In our own table, these only add to `value` and `action`.
 
 
 class RuleIndex:
@@ -30,17 +36,24 @@ class RuleIndex:
         rule = graph.rule(nodes[0])
         self.name, self.is_turn, self.fields = rule.name, rule.is_turn, fields.names[rule.function]
         self.decides = bool(graph.is_decision[nodes].any())
+        self._nodes_by: dict[tuple[str, ...], dict[Hashable, list[int]]] = {}
 
-    @cached_property
-    def nodes_at(self) -> dict[tuple[Hashable, ...], list[int]]:
-        found = defaultdict(list)
-        for node in self.nodes:
-            found[self.values(self.graph.position(node))].append(node)
-        return dict(found)
+    def cells(self, node: int) -> dict[str, Any]:
+        """What a row may say of a node: its fields, and which visit it is."""
+        values = self.values(self.graph.position(node))
+        return dict(zip(self.fields, values, strict=True)) | {VISIT: node < self.graph.opening}
+
+    def nodes_with(self, cells: dict[str, Hashable]) -> list[int]:
+        if (names := tuple(cells)) not in self._nodes_by:
+            found = self._nodes_by[names] = defaultdict(list)
+            for node in self.nodes:
+                found[tuple(map(self.cells(node).get, names))].append(node)
+        return self._nodes_by[names].get(tuple(cells.values()), [])
 
     @cached_property
     def spellings(self) -> dict[str, Spellings]:
-        return dict(zip(self.fields, map(Spellings, zip(*self.nodes_at, strict=True)), strict=True))
+        columns = zip(*(self.values(self.graph.position(n)) for n in self.nodes), strict=True)
+        return dict(zip(self.fields, map(Spellings, columns), strict=True)) | {VISIT: _YES_OR_NO}
 
     @cached_property
     def actions(self) -> Spellings:
@@ -67,11 +80,14 @@ class Condition:
 class AnswerTable:
     def __init__(self, path: Path, rules: dict[Any, RuleIndex]) -> None:
         self.rules = rules
+        self._unread: dict[str, None] = {}  # Columns that a row fills in, and its rule lacks.
         self.fields = list(dict.fromkeys(name for r in rules.values() for name in r.fields))
         taken = set(map(folded, self.fields))
         spare = [name for name in ("turn", "probability") if name not in taken]
-        wanted = ["t", "rule", "action", "value", *spare, *map(column, self.fields)]
-        self.table = read_table(path, [], wanted)
+        wanted = ["t", "rule", "action", "value", VISIT, *spare, *map(column, self.fields)]
+        with _catching, warnings.catch_warnings(record=True, action="always") as caught:
+            self.table = read_table(path, [], wanted)
+        self._notices = [str(each.message) for each in caught if each.category is ImportNotice]
         header = self.table.columns
         if "action" not in header and "value" not in header:
             raise InputError(
@@ -88,6 +104,7 @@ class AnswerTable:
             for name in self.fields
         }
         self.columns[TURN] = next((name for name in ("t", "turn") if self.has(name)), "")
+        self.columns[VISIT] = VISIT
 
     def has(self, name: str) -> bool:
         """Whether the table has this column, and not as a field."""
@@ -113,7 +130,10 @@ class AnswerTable:
     def condition(self, row: Row, rule: RuleIndex) -> Condition | None:
         """None if no position of the rule can meet it."""
         condition = Condition({}, {})
-        for name in (TURN, *rule.fields):
+        for name in self.fields:
+            if name not in rule.fields and row[self.columns[name]].lower() not in _ANY:
+                self._unread[self.columns[name]] = None
+        for name in (TURN, VISIT, *rule.fields):
             heading, known = self.columns[name], rule.spellings.get(name)
             text = row[heading]
             if known and (found := known.find(text)) and (text or "" in known.values):
@@ -129,12 +149,23 @@ class AnswerTable:
         return condition
 
     def column_hint(self, rule: RuleIndex) -> str:
-        """The columns that are missing or unknown, as the end of a message."""
-        absent = [name for name in rule.fields if self.columns[name] not in self.table.columns]
-        hint = f" No column is named {' or '.join(map(column, absent))}." if absent else ""
-        if unknown := self.table.other_columns:
-            hint += f" Columns that are not read: {listed(unknown)}."
-        return hint
+        """The columns that are missing, as the end of a message."""
+        names = [*rule.fields, *[VISIT] * bool(rule.graph.revisited and not rule.is_turn)]
+        absent = [column(name) for name in names if self.columns[name] not in self.table.columns]
+        return f" No column is named {either(absent)}." if absent else ""
+
+    def unread(self) -> list[str]:
+        """Remarks on the sheets and columns that play no part, once the rows have been read."""
+        table = self.table
+        is_ours = all(name in table.other_columns for name in _RESTATED)
+        names = [name for name in table.other_columns if not (is_ours and name in _RESTATED)]
+        spare = {"turn": self.has("t"), "probability": not self.has("action")}
+        names += [name for name, is_spare in spare.items() if is_spare and self.has(name)]
+        named = [listed([*names, *self._unread])] if names or self._unread else []
+        filled = {i for row in table.rows for i, text in enumerate(row.texts) if text}
+        if len(filled.difference(table.columns.values())) > len(table.other_columns):
+            named.append("one with no heading")
+        return self._notices + [f"Columns that are not read: {' and '.join(named)}."] * bool(named)
 
 
 def _bounds(row: Row, heading: str) -> Bounds | None:

@@ -1,162 +1,107 @@
-"""Marking one file against the solved game."""
+"""Marking one hand-in against the solved game."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from exactdp.analysis.mistakes import Mistake, gap, mistakes
-from exactdp.analysis.phrases import approximate, either, place
-from exactdp.exact.solution import solve
-from exactdp.marking.answer_table import AnswerTable, RuleIndex, index_rules
-from exactdp.marking.submission import Submission, running
+from exactdp.formats.tables import TABLE_SUFFIXES
+from exactdp.marking.adapters import Adapter
+from exactdp.marking.answer_table import TURN, AnswerTable
+from exactdp.marking.entry import Entry, entry_of
+from exactdp.marking.hand_ins import HandIn
+from exactdp.marking.judge import Judge, Judged, failed
+from exactdp.marking.programs import mark_program
+from exactdp.marking.sources import PROGRAMS
 from exactdp.marking.table_strategy import TableStrategy
 from exactdp.marking.value_check import check_values
-from exactdp.marking.verdicts import Mark, SubmissionError, Verdict
-from exactdp.model.play import Play, follow
-from exactdp.model.position import Position
+from exactdp.marking.verdicts import Mark, SubmissionError
 from exactdp.model.problem import Problem
-from exactdp.support.clock import UNKNOWN, note, peek
-from exactdp.support.errors import InputError, MisuseError, ModelError
-from exactdp.support.numbers import brief
-
-_NAMED_MISTAKES = 3
+from exactdp.support.errors import InputError, ModelError
 
 
 class Marker:
     def __init__(
-        self, model: Problem | Callable[[], Problem], time_limit: float, tolerance: Fraction
+        self,
+        model: Problem | Callable[[], Problem],
+        time_limit: float,
+        tolerance: Fraction,
+        adapter: Adapter | None,
     ) -> None:
-        self.problem = model() if callable(model) else model
-        self.solution = solve(self.problem)
-        self.time_limit, self.tolerance = time_limit, tolerance
+        self.judge = Judge(model() if callable(model) else model)
+        self.time_limit, self.tolerance, self.adapter = time_limit, tolerance, adapter
 
-    @cached_property
-    def rules(self) -> dict[Any, RuleIndex]:
-        return index_rules(self.problem.graph)
-
-    def mark(self, path: Path) -> Mark:
+    def mark(self, hand_in: HandIn) -> Judged:
+        entry = Entry(*hand_in.whole, Path())
         try:
-            is_python = path.suffix.lower() == ".py"
-            return self._mark_program(path) if is_python else self._mark_table(path)
-        except SubmissionError as error:
-            return _failed(error.verdict, str(error))
-        except ModelError as error:
-            return _failed("no value", str(error.but(route=())))
-        except InputError as error:
-            return _failed("unreadable", _cause(error, path))
+            with entry_of(hand_in, self._is_table) as entry:
+                judged = self._mark_file(entry)
+        except (SubmissionError, InputError) as error:
+            judged = _failure(error, entry.path)
+        judged = judged.noting(after=entry.remarks)
+        return replace(judged, mark=replace(judged.mark, file=entry.name, student=hand_in.student))
 
-    def _mark_program(self, path: Path) -> Mark:
-        with running(path, self.problem.graph, self.time_limit) as submission:
-            played = self._play(submission)
-            varies = submission.varies()
-        found = self._value(played)
-        if submission.printed:
-            line = submission.printed.strip().partition("\n")[0]
-            remark = f"It prints, beginning with {brief(line)}."
-            found = replace(found, verdict="prints", remarks=(remark, *found.remarks))
-        if varies:
-            remark = (
-                "It answers differently when asked again, so only its first answers are valued. "
-                "To play at random, return a dict of probabilities."
+    def _is_table(self, path: Path) -> bool:
+        try:
+            AnswerTable(path, self.judge.rules)
+        except InputError:
+            return False
+        return True
+
+    def _mark_file(self, entry: Entry) -> Judged:
+        kind = entry.path.suffix.lower()
+        if kind in PROGRAMS:
+            return mark_program(entry, self.judge, self.adapter, self.time_limit)
+        if kind not in TABLE_SUFFIXES:
+            raise InputError(
+                "it is no script, notebook, array or table.",
+                "Save it as .py, .ipynb, .npy, .csv or .xlsx.",
             )
-            found = replace(found, verdict="varies", remarks=(remark, *found.remarks))
-        return found
-
-    def _mark_table(self, path: Path) -> Mark:
-        if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
-            raise InputError("it is neither a Python file nor a table.", "Save it as .py or .csv.")
-        sheet = AnswerTable(path, self.rules)
-        if not sheet.has("action"):
-            return self._with_values(Mark("", "right values"), sheet)
-        found = self._value(self._play(TableStrategy(sheet)))
+        sheet = AnswerTable(entry.path, self.judge.rules)
         try:
-            return self._with_values(found, sheet) if sheet.has("value") else found
+            judged = self._mark_table(sheet, entry.path)
         except InputError as error:
-            remark = f"Its values are not checked: {_cause(error, path)}"
-            return replace(found, remarks=(*found.remarks, remark))
+            judged = _failure(error, entry.path)
+        return judged.noting(after=sheet.unread())
 
-    def _with_values(self, found: Mark, sheet: AnswerTable) -> Mark:
-        is_right, remarks = check_values(sheet, self.solution, self.tolerance)
-        verdict = found.verdict if is_right or found.regret else "wrong values"
-        return replace(found, verdict=verdict, remarks=(*found.remarks, *remarks))
-
-    def _play(self, player: Submission | TableStrategy) -> Play:
-        watched = _Watched(player)
+    def _mark_table(self, sheet: AnswerTable, path: Path) -> Judged:
+        if not sheet.has("action"):
+            return self._with_values(Judged(Mark("", "right values")), sheet)
+        table = TableStrategy(sheet)
+        judged = self.judge.explained(self.judge.value(table.strategy))
+        if not judged.mark.optimal and self._counts_from_one(table):
+            remark = "Turns count from 0. If its turns count from 1, it is optimal."
+            judged = judged.noting(after=[remark])
         try:
-            return follow(self.problem, watched.strategy)
-        except ModelError as error:
-            cause = error.__cause__
-            if isinstance(cause, ModelError):  # The probabilities are at fault.
-                remedy = f" {cause.remedy}" if isinstance(cause, MisuseError) else ""
-                cause = SubmissionError("illegal move", cause.cause + remedy)
-            if not isinstance(cause, SubmissionError):
-                raise cause or error from None
-            where = place(self.problem, *watched.last)
-            raise SubmissionError(cause.verdict, f"at {where}, {cause}") from None
+            has_values = judged.played and sheet.has("value")
+            return self._with_values(judged, sheet) if has_values else judged
+        except InputError as error:
+            return judged.noting(after=[f"Its values are not checked: {_cause(error, path)}"])
 
-    def _value(self, played: Play) -> Mark:
-        value = solve(played.chain).value
-        regret = gap(self.solution.value, value)
-        if not regret:
-            return Mark("", "optimal", value, regret, played.doubts)
-        return Mark("", "suboptimal", value, regret, (*played.doubts, *self._explain(played)))
-
-    def _explain(self, played: Play) -> list[str]:
+    def _counts_from_one(self, table: TableStrategy) -> bool:
+        sheet = table.sheet
+        cells = [row[sheet.columns[TURN]] for row in sheet.table.rows]
+        if self.judge.problem.turns is None or not any(cells) or any(c[:1] == "0" for c in cells):
+            return False
         try:
-            found = mistakes(self.solution, played)
-        except ModelError:
-            return ["Its mistakes cannot be ranked: some actions lead where no total exists."]
-        remarks = [self._describe(mistake) for mistake in found[:_NAMED_MISTAKES]]
-        if len(found) > _NAMED_MISTAKES:
-            remarks.append(f"Wrong decisions in all: {len(found):,}.")
-        return remarks or [self._circling(played)]
+            return bool(self.judge.value(lambda t, at: table.strategy(t, at, 1)).mark.optimal)
+        except InputError:
+            return False
 
-    def _describe(self, mistake: Mistake) -> str:
-        return (
-            f"At {place(self.problem, mistake.t, mistake.position)}, it plays "
-            f"{either(mistake.played)}; best is {either(mistake.best)}. "
-            f"This costs {approximate(mistake.cost)}."
-        )
-
-    def _circling(self, played: Play) -> str:
-        """With no horizon, actions that each tie for best can put off a reward for ever."""
-        graph, chain = self.problem.graph, played.chain.graph
-        decisions = np.flatnonzero(graph.is_decision[played.node])
-        # The lowest components are those that play ends up in.
-        for i in decisions[np.argsort(chain.component[decisions], kind="stable")].tolist():
-            position = chain.position(i)
-            if (best := self.solution.strategy(0, position)) not in chain.labels[i]:
-                return (
-                    f"Each move ties for best if best play follows, but it never does. At "
-                    f"{position!r}, it plays {either(chain.labels[i])}; best play takes {best}."
-                )
-        return "Each move ties for best if best play follows, but it never does."
+    def _with_values(self, judged: Judged, sheet: AnswerTable) -> Judged:
+        is_right, remarks = check_values(sheet, self.judge.solution, self.tolerance)
+        is_told = is_right or judged.mark.regret
+        return judged.noting(after=remarks, verdict=None if is_told else "wrong values")
 
 
-class _Watched:
-    """Remembers the last question, which is where a submission failed."""
-
-    last: tuple[int, Position]
-
-    def __init__(self, player: Submission | TableStrategy) -> None:
-        self.player = player
-
-    def strategy(self, t: int, position: Position) -> Any:
-        self.last = peek(t), position
-        note(t, 0 if self.player._ignores_t else UNKNOWN)
-        return self.player.strategy(*self.last)
+def _failure(error: SubmissionError | InputError, path: Path) -> Judged:
+    if isinstance(error, SubmissionError):
+        return failed(error.verdict, str(error))
+    if isinstance(error, ModelError):
+        return failed("no value", str(error.but(route=())))
+    return failed("unreadable", _cause(error, path))
 
 
 def _cause(error: InputError, path: Path) -> str:
-    return f"line {error.line}: " * bool(error.line) + str(error.but(file=None)).replace(
-        str(path), "the file"
-    )
-
-
-def _failed(verdict: Verdict, cause: str) -> Mark:
-    return Mark("", verdict, remarks=(cause[0].upper() + cause[1:],))
+    text = str(error.but(file=None)).replace(str(path), "the file")
+    return f"line {error.line}: {text}" if error.line else text

@@ -1,15 +1,17 @@
 """A submitted table as a strategy. Rows are looked up only where its own play leads."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Hashable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactdp.formats.tables import Row
 from exactdp.marking.answer_table import TURN, AnswerTable, Condition, RuleIndex
 from exactdp.marking.verdicts import SubmissionError, illegal
 from exactdp.model.position import Position, rule_of
+from exactdp.support.clock import note, peek
 from exactdp.support.numbers import brief
 
 _BETWEEN_ACTIONS = re.compile(r"\s*\|\s*|\s+or\s+", re.IGNORECASE)
@@ -24,7 +26,7 @@ class _Entry(NamedTuple):
 class TableStrategy:
     def __init__(self, sheet: AnswerTable) -> None:
         self.sheet = sheet
-        self._ignores_t = not sheet.columns[TURN]
+        self._turns: set[Any] = set()  # Those that rows name one by one.
         # For each rule, and each set of fields that rows give in full, the rows by those fields.
         self._entries: defaultdict[
             RuleIndex, defaultdict[tuple[str, ...], defaultdict[Hashable, list[_Entry]]]
@@ -32,6 +34,7 @@ class TableStrategy:
         for row in sheet.table.rows:
             if row["action"]:
                 self._add(row)
+        self._settles = math.floor(max(self._turns, default=-1)) + 1
 
     def _add(self, row: Row) -> None:
         """Without a `rule` column, a row is about the rules that its action and its cells fit."""
@@ -41,12 +44,15 @@ class TableStrategy:
             if fit == max(fits.values()) and (condition := self.sheet.condition(row, rule)):
                 rows = self._entries[rule][tuple(condition.equal)]
                 rows[tuple(condition.equal.values())].append(_Entry(row, condition, named[rule]))
+                if TURN in condition.equal:
+                    self._turns.add(condition.equal[TURN])
 
-    def strategy(self, t: int, position: Position) -> dict[Hashable, Fraction]:
+    def strategy(self, t: int, position: Position, first_turn: int = 0) -> dict[Hashable, Fraction]:
         rule = self.sheet.rules[rule_of(position).function]
-        node = rule.graph.find(position, t)
+        node = rule.graph.find(position, peek(t))
         assert node is not None
-        entries, allowed = self._matching(rule, t, position), rule.graph.labels[node]
+        entries = self._matching(rule, t + first_turn if first_turn else t, node)
+        allowed = rule.graph.labels[node]
         if not entries:
             raise SubmissionError("incomplete", "no row gives an action.")
         for row, _, actions in entries:
@@ -54,12 +60,15 @@ class TableStrategy:
                 raise illegal(f"line {row.line} plays {brief(row['action'])}", allowed)
         return self._mixture(rule, entries)
 
-    def _matching(self, rule: RuleIndex, t: int, position: Position) -> list[_Entry]:
-        here = {TURN: t, **dict(zip(rule.fields, rule.values(position), strict=True))}
+    def _matching(self, rule: RuleIndex, t: int, node: int) -> list[_Entry]:
+        """A range of turns compares `t`. Looking one turn up stands for comparing it with all."""
+        note(t, self._settles)
+        here = rule.cells(node) | {TURN: t}
+        keys = here | {TURN: peek(t)}
         entries = [
             entry
             for names, rows in self._entries[rule].items()
-            for entry in rows.get(tuple(here[name] for name in names), ())
+            for entry in rows.get(tuple(keys[name] for name in names), ())
             if all(here[name] in bounds for name, bounds in entry.condition.within.items())
         ]
         return sorted(entries, key=lambda entry: entry.row.line)

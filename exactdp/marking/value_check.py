@@ -4,17 +4,19 @@ One slip spoils every value that is computed from it. So the error begins at the
 comes last in play, or in a loop, at the one that is furthest from its own Bellman equation.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from numbers import Rational
+from typing import NamedTuple
 
 import numpy as np
 
 from exactdp.analysis.mistakes import gap
 from exactdp.analysis.phrases import place
 from exactdp.exact.solution import Solution
-from exactdp.formats.tables import Row
-from exactdp.marking.answer_table import TURN, AnswerTable, RuleIndex
+from exactdp.marking.answer_table import AnswerTable
+from exactdp.marking.value_rows import Entry, ValueRows
 from exactdp.model.graph import END
 from exactdp.model.problem import Problem
 from exactdp.support.errors import InputError
@@ -23,79 +25,81 @@ from exactdp.support.numbers import Value, decimal_text
 _UNROUNDED = 10  # A table with this many decimals holds a program's floats as they came.
 
 
-@dataclass(frozen=True)
-class _Entry:
-    row: Row
-    t: int
-    node: int
-    fields: dict[str, object]
-    given: Value
-    exact: Value
-    held: Fraction = Fraction(0)  # What the table counts besides the rewards to come.
+class _Reading(NamedTuple):
+    """One way to understand the table."""
+
+    conventions: tuple[str, ...]  # How it departs from the plain one.
+    entries: list[Entry]
+    wrong: list[Entry]
+
+    @property
+    def right(self) -> int:
+        return len(self.entries) - len(self.wrong)
 
 
 def check_values(
     sheet: AnswerTable, solution: Solution, tolerance: Fraction
 ) -> tuple[bool, list[str]]:
     """Whether every value is right, and the remarks."""
-    rows = [row for row in sheet.table.rows if row["value"]]
-    entries = [entry for row in rows if (entry := _entry(sheet, solution, row))]
+    rows = ValueRows(sheet, solution)
+    readings = _readings(rows, tolerance)
+    chosen = next(readings)
+    if chosen.wrong or not chosen.entries:
+        chosen = _best_fitting(chosen, list(readings))
+    conventions, entries, wrong = chosen
     if not entries:
-        raise InputError("no row gives a value at a position that play can reach.")
-    allowed = _allowances(entries, tolerance)
-    readings = _readings(entries)
-    faults = {
-        name: [e for e, most in zip(read, allowed, strict=True) if _error(e) > most]
-        for name, read in readings.items()
-    }
-    # Another reading than the plain one must do far better, or it fits by chance.
-    held = min(faults, key=lambda name: 2 * len(faults[name]) if name else len(faults[name]))
-    wrong = faults[held]
-    remarks = [f"Right values: {len(entries) - len(wrong):,} of {len(entries):,}."]
+        raise InputError(
+            "no row gives a value at a position that play can reach.",
+            "Check the fields, and that turns count from 0.",
+        )
+    remarks = [f"Right values: {chosen.right:,} of {len(entries):,}."]
     if wrong:
-        remarks.append(_describe(solution, _origin(solution, readings[held], wrong)))
-    if held:
-        remarks.append(f"The values are read as {held} plus the rewards still to come.")
-    if skipped := len(rows) - len(entries):
+        remarks.append(_describe(solution, _origin(solution, entries, wrong)))
+    remarks += conventions
+    if skipped := len(rows.rows) - len(entries):
         remarks.append(f"Rows not checked, as play cannot reach them: {skipped:,}.")
     return not wrong, remarks
 
 
-def _entry(sheet: AnswerTable, solution: Solution, row: Row) -> _Entry | None:
-    problem = solution.problem
-    rule = max(sheet.candidates(row), key=lambda r: (sheet.fit(row, r), r.is_turn))
-    if (condition := sheet.condition(row, rule)) is None:
-        return None
-    if missing := [name for name in rule.fields if name not in condition.equal]:
-        raise row.error(f"a value needs one {missing[0]}.{sheet.column_hint(rule)}")
-    t = condition.equal.get(TURN)
-    if t is None and problem.turns is not None and not problem.graph.is_graded:
-        raise row.error("values depend on the turn.", "Give each row one t, counted from 0.")
-    fields = {name: condition.equal[name] for name in rule.fields}
-    if (found := _reached(problem, rule, tuple(fields.values()), t)) is None:
-        return None
-    exact = solution.value_at(problem.graph.position(found[1]), found[0])
-    return _Entry(row, *found, dict(fields), row.value("value"), exact)
+def _readings(rows: ValueRows, tolerance: Fraction) -> Iterator[_Reading]:
+    """The plain reading first, and then the conventions that students follow instead."""
+    for placing, placed in rows.placings():
+        allowed = _allowances(placed, tolerance)
+        for counting, counted in _countings(placed):
+            for signing, entries in _signings(counted, rows.problem.minimize):
+                wrong = [e for e, most in zip(entries, allowed, strict=True) if _error(e) > most]
+                yield _Reading(tuple(filter(None, (placing, counting, signing))), entries, wrong)
 
 
-def _reached(
-    problem: Problem, rule: RuleIndex, fields: tuple[object, ...], t: object
-) -> tuple[int, int] | None:
-    """The turn and the node, if some play is there then."""
-    graph = problem.graph
-    for node in rule.nodes_at.get(fields, ()):
-        if problem.turns is None:
-            return 0, node
-        turn = graph.first_turn.item(node) if t is None else t
-        if isinstance(turn, Rational) and turn.denominator == 1:
-            turn = int(turn.numerator)
-            is_opening = turn == 0 and node < graph.opening
-            if is_opening or (0 <= turn <= problem.turns and node in problem.layers[turn]):
-                return turn, node
-    return None
+def _best_fitting(plain: _Reading, others: list[_Reading]) -> _Reading:
+    """Another reading than the plain one must do far better, or it fits by chance."""
+    best = max(others, key=lambda reading: (reading.right, -len(reading.conventions)))
+    count = max(len(plain.entries), len(best.entries))
+    return best if 2 * (count - best.right) < count - plain.right else plain
 
 
-def _allowances(entries: list[_Entry], tolerance: Fraction) -> list[Fraction]:
+def _countings(entries: list[Entry]) -> Iterator[tuple[str, list[Entry]]]:
+    """As it stands, and as a final score: one of the fields plus the rewards still to come."""
+    yield "", entries
+    for name in entries[0].fields if entries else ():
+        held = [entry.fields.get(name) for entry in entries]
+        numbers = [Fraction(x) for x in held if isinstance(x, Rational)]
+        if len(numbers) == len(entries) and len(set(numbers)) > 2:
+            yield (
+                f"The values are read as {name} plus the rewards still to come.",
+                [replace(e, held=x) for e, x in zip(entries, numbers, strict=True)],
+            )
+
+
+def _signings(entries: list[Entry], minimize: bool) -> Iterator[tuple[str, list[Entry]]]:
+    yield "", entries
+    yield (
+        f"The values are read with the opposite sign, as {'rewards' if minimize else 'costs'}.",
+        [replace(entry, sign=-1) for entry in entries],
+    )
+
+
+def _allowances(entries: list[Entry], tolerance: Fraction) -> list[Fraction]:
     """How far off each value may be. In a table of fractions, not at all."""
     numerals = [entry.row.numeral("value").lower() for entry in entries]
     places = [_places(numeral) for numeral in numerals]
@@ -117,22 +121,11 @@ def _places(numeral: str) -> int:
     return max(0, decimals - int(exponent or 0))
 
 
-def _readings(entries: list[_Entry]) -> dict[str, list[_Entry]]:
-    """As it stands, and as a final score: one of the fields plus the rewards still to come."""
-    readings = {"": entries}
-    for name in entries[0].fields:
-        held = [entry.fields.get(name) for entry in entries]
-        numbers = [Fraction(x) for x in held if isinstance(x, Rational)]
-        if len(numbers) == len(entries) and len(set(numbers)) > 2:
-            readings[name] = [replace(e, held=x) for e, x in zip(entries, numbers, strict=True)]
-    return readings
+def _error(entry: Entry) -> Value:
+    return gap(entry.believed, entry.exact)
 
 
-def _error(entry: _Entry) -> Value:
-    return gap(entry.given - entry.held, entry.exact)
-
-
-def _origin(solution: Solution, entries: list[_Entry], wrong: list[_Entry]) -> _Entry:
+def _origin(solution: Solution, entries: list[Entry], wrong: list[Entry]) -> Entry:
     graph = solution.problem.graph
     if solution.problem.turns is not None:
         return max(wrong, key=lambda e: (e.t, e.node >= graph.opening, -graph.depth[e.node]))
@@ -140,7 +133,7 @@ def _origin(solution: Solution, entries: list[_Entry], wrong: list[_Entry]) -> _
     loop = [entry for entry in wrong if graph.component[entry.node] == last]
     if len(loop) == 1:
         return loop[0]
-    believed = {entry.node: entry.given - entry.held for entry in entries} | {END: Fraction(0)}
+    believed = {entry.node: entry.believed for entry in entries} | {END: Fraction(0)}
     for node in np.argsort(np.where(graph.is_turn, -1, graph.depth)).tolist():
         if node not in believed and graph.is_turn[node]:
             believed[node] = solution.value_at(graph.position(node))
@@ -165,12 +158,12 @@ def _one_step(problem: Problem, node: int, values: dict[int, Value]) -> Value:
     return best
 
 
-def _describe(solution: Solution, entry: _Entry) -> str:
+def _describe(solution: Solution, entry: Entry) -> str:
     position = solution.problem.graph.position(entry.node)
     places = max(6, min(_places(entry.row.numeral("value").lower()), 15))
 
     def shown(value: Value) -> str:
-        return decimal_text(value + entry.held, places).rstrip("0").removesuffix(".")
+        return decimal_text(entry.sign * (value + entry.held), places).rstrip("0").removesuffix(".")
 
     worth = solution.action_values(position, entry.t)
     ranked = sorted(worth, key=worth.__getitem__, reverse=not solution.problem.minimize)

@@ -36,6 +36,12 @@ class Mark:
     value: Value | None = None
     regret: Value | None = None
     remarks: tuple[str, ...] = ()
+    student: str = ""  # Empty for a file that is in no student's folder.
+
+    @property
+    def optimal(self) -> bool | None:
+        """Whether its play is optimal, whatever the verdict. None if it has no one way to play."""
+        return None if self.regret is None or self.verdict == "varies" else not self.regret
 
 
 class SubmissionError(Exception):

@@ -1,11 +1,13 @@
 """`exactdp mark` and `exactdp sweep`."""
 
 import csv
+import json
 import shutil
 
 import pytest
 from commands import output, refusal, run, write_model
 from example_models import EXAMPLES
+from hand_ins import BEST_SCRIPT, POLICY, npy, write_files, zipped
 
 SUBMISSIONS = EXAMPLES / "submissions"
 
@@ -44,6 +46,28 @@ def test_marks_are_not_marked_and_submissions_are_not_overwritten(tmp_path, monk
             ("'=1+1.csv", "0")
         ]
     assert "would overwrite" in refusal("mark", "dice-trading", ".", "--out", "=1+1.csv")
+
+
+def test_a_download_with_an_adapter_in_the_terminal_the_csv_and_the_json(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    download = {
+        "Student A_1_assignsubmission_file_/a.py": BEST_SCRIPT + "print('done')",
+        "Student B_2_assignsubmission_file_/b.npy": npy(0 * POLICY),
+    }
+    adapter = (
+        "def adapt(work):\n"
+        "    if hasattr(work, 'shape'):\n"
+        "        return lambda t, at: 'buy' if work[t, at.points, at.dice] else 'wait'\n"
+    )
+    write_files(tmp_path, {"class.zip": zipped(download), "adapter.py": adapter})
+    words = "mark", "dice-trading", ".", "--adapter", "adapter.py", "--out", "marks.csv"
+    assert "Student A  prints (optimal)  37.621528" in output(*words)
+    assert [(r["student"], r["verdict"], r["optimal"]) for r in rows(tmp_path / "marks.csv")] == [
+        ("Student A", "prints", "yes"),
+        ("Student B", "suboptimal", "no"),
+    ]
+    marks = json.loads(output(*words, "--json"))["marks"]
+    assert [(m["value"], m["optimal"]) for m in marks] == [("10835/288", True), ("35", False)]
 
 
 def test_bad_input_to_mark(tmp_path):

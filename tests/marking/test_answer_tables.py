@@ -8,7 +8,7 @@ import pytest
 import zoo
 from example_models import EXAMPLES, example
 
-from exactdp import choose, evaluate, explore, mark, read_model, solve, turn
+from exactdp import choose, evaluate, explore, mark, phase, read_model, solve, turn
 from exactdp.analysis.value_table import value_table_csv
 from exactdp.games import dice_trading, shut_the_box
 from exactdp.marking.spellings import Spellings
@@ -33,9 +33,22 @@ def awkward(t, value, side, held):
     return choose({s: awkward(t + 1, value + s.value, s, held | {s.name}) for s in Side})
 
 
+@phase
+def pick():
+    return choose({"play": day(), "cash": 1})
+
+
+@turn
+def day():
+    return 2 + pick()
+
+
 @pytest.mark.parametrize(
     "make",
     [
+        lambda: explore(pick(), turns=1),
+        lambda: explore(pick(), turns=3),
+        lambda: explore(pick(), discount=Fraction(1, 3)),
         lambda: dice_trading.problem(turns=4, price=2, doubling=True),
         lambda: shut_the_box.problem(tiles=5, one_die="optional", score="sum"),
         lambda: example("five_alike").problem(dice=3),
@@ -106,8 +119,8 @@ def test_fields_named_like_our_columns(marked):
         ("rule,action\nstore,buy", "unreadable", "no rule 'store'"),
         ("t,move\n1,buy", "unreadable", "No column is named action or value"),
         ("", "unreadable", "The file is empty"),
-        ("points,dice,value\n0,1,35", "unreadable", "depend on the turn"),
-        ("t,dice,value\n0,1,35", "unreadable", "needs one points"),
+        ("points,dice,value\n6,1,35", "unreadable", "depend on the turn"),
+        ("t,dice,value\n1,1,35", "unreadable", "depend on points"),
         ("t,points,dice,value\n0,9,1,35", "unreadable", "that play can reach"),
         ("t,points,dice,value\n9,9,1,07-Feb", "unreadable", "is a date"),
     ],
@@ -119,7 +132,7 @@ def test_faulty_tables(marked, text, verdict, remark):
 
 
 def test_other_kinds_of_file_are_named(marked):
-    assert "Save it as .py or .csv" in marked("{}", name="work.ipynb").remarks[0]
+    assert "Save it as .py, .ipynb" in marked("{}", name="work.pdf").remarks[0]
 
 
 @pytest.mark.parametrize(
@@ -200,3 +213,107 @@ def test_in_a_loop_the_error_begins_where_the_equation_fails(marked):
 def test_a_table_of_both_has_its_values_checked_too(marked):
     found = marked("action,value\nstay,7", zoo.TOTALS["stay or quit"][0])
     assert (found.verdict, found.regret) == ("wrong values", 0)
+
+
+def test_without_the_column_for_a_phase_met_twice_the_remark_names_it(marked):
+    found = marked("t,action\n0,play\n0,cash", explore(pick(), turns=1))
+    assert "No column is named before the first turn" in found.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "turn_of_going"),
+    [
+        ("t,action\n..1999,stay\n2000,go\n2001..,stay", 2000),
+        ("t,action\n0,stay\n1,stay\n2,go", 2),
+        ("t,action\n0..2000,stay\n>2000,stay", None),
+    ],
+)
+def test_ranges_of_turns_with_no_horizon(marked, text, turn_of_going):
+    @turn
+    def room():
+        return choose({"stay": 1 + room(), "go": 0})
+
+    discount = Fraction(9999, 10000)
+    found = marked(text, explore(room(), discount=discount))
+    assert found.value == 10000 * (1 - (discount**turn_of_going if turn_of_going else 0))
+    assert "holds only" not in "".join(found.remarks)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("t,dice,score,action\n0..4,1,>=20,buy\n5..,1,*,wait\n*,2,*,wait", "'score'"),
+        ("pionts,action\n6,buy\n7,wait", "'pionts'"),
+        ("t,dice,score,value\n1,1,3,35", "'score'"),
+        ("roll,action\n6,buy", "'roll'"),
+        ("t,turn,action\n*,1,wait", "'turn'"),
+        (",action\n0,wait", "one with no heading"),
+    ],
+)
+def test_a_column_that_is_not_read_is_always_named(marked, text, named):
+    assert marked(text).remarks[-1] == f"Columns that are not read: {named}."
+
+
+def respelled(text, turn_of, sign):
+    header, *rows = (line.split(",") for line in text.splitlines())
+    rows = [[str(turn_of(int(t))), *fields, str(sign * float(v))] for t, *fields, v in rows]
+    return "\n".join(map(",".join, [header, *rows]))
+
+
+@pytest.mark.parametrize(
+    ("turn_of", "sign", "final_points", "conventions"),
+    [
+        (lambda t: t, -1, False, ["opposite sign, as costs"]),
+        (lambda t: t + 1, 1, False, ["counted from 1"]),
+        (lambda t: 10 - t, 1, False, ["the turns left"]),
+        (lambda t: t + 1, -1, True, ["counted from 1", "points plus", "opposite sign"]),
+    ],
+)
+def test_other_conventions_are_diagnosed(marked, turn_of, sign, final_points, conventions):
+    right = marked(respelled(students_table("", None, final_points), turn_of, sign))
+    assert right.verdict == "right values"
+    assert all(part in r for part, r in zip(conventions, right.remarks[1:-1], strict=True))
+
+
+def test_a_slip_is_traced_under_another_convention(marked):
+    wrong = marked(respelled(students_table("", (6, 14, 2)), lambda t: t + 1, -1))
+    assert "at shop(points=14, dice=2) in turn 6" in wrong.remarks[1]
+
+
+def test_a_horizon_that_is_one_too_long_is_not_taken_for_counting_from_1(marked):
+    longer = solve(dice_trading.problem(turns=11))
+    starts = [(t, at) for t in range(11) for at in DICE.positions(t) if at.rule == "shop"]
+    rows = [f"{t},{at.points},{at.dice},{longer.value_at(at, t)}" for t, at in starts]
+    assert marked("\n".join(["t,points,dice,value", *rows])).verdict == "wrong values"
+
+
+def test_actions_that_count_turns_from_1_get_a_remark_and_their_own_value(marked):
+    found = marked("t,dice,action\n1..5,1,buy\n6..10,1,wait\n*,2,wait")
+    assert found.value == Fraction(10531475, 279936)
+    assert "count from 1, it is optimal" in found.remarks[-1]
+
+
+@turn
+def weekly(weekday, stock):
+    return choose({"sell": stock * weekday + weekly(1 - weekday, 0), "buy": delivery(stock)})
+
+
+@phase
+def delivery(stock):
+    return weekly(0, 1) - 5
+
+
+@pytest.mark.parametrize("heading", ["t", "day"])
+def test_a_field_that_follows_from_the_others_needs_no_column(marked, heading):
+    problem = example("stock").problem(days=4, stock=2, capacity=8)
+    best = solve(problem)
+    starts = [(t, at) for t in range(4) for at in problem.positions(t) if at.rule == "order"]
+    rows = [f"{t},{at.stock},{best.value_at(at, t)}" for t, at in starts]
+    found = marked("\n".join([f"{heading},stock,value", *rows]), problem)
+    assert found.remarks == (f"Right values: {len(rows)} of {len(rows)}.",)
+
+
+def test_values_of_a_turn_where_a_phase_has_just_the_fields_given(marked):
+    found = marked("t,stock,value\n0,2,2", explore(weekly(1, 2), turns=1))
+    assert found.verdict == "right values"
+    assert "at the start of a turn" in found.remarks[1]

@@ -3,18 +3,16 @@
 import math
 import subprocess
 import sys
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from fractions import Fraction
 
 import pytest
 import zoo
 from example_models import EXAMPLES, example
+from hand_ins import BEST, BEST_SCRIPT, DICE
 
-from exactdp import InputError, explore, mark
-from exactdp.games import dice_trading
-
-DICE = dice_trading.problem()
-BEST = Fraction(10835, 288)
+from exactdp import InputError, choose, explore, mark, turn
 
 
 @pytest.fixture
@@ -39,7 +37,7 @@ def playing(expression, before=""):
         ("import no_such_library", "crashes", "ModuleNotFoundError"),
         ("", "incomplete", "no function strategy(t, x)"),
         ("def strategy(x): return 'buy'", "crashes", "takes 1 positional argument"),
-        (playing("x.pionts"), "crashes", "has no field 'pionts' (line 3)"),
+        (playing("x.pionts"), "crashes", "has no field 'pionts'"),
         (playing("x >= 3"), "crashes", "read its fields by name"),
         (playing("input()"), "crashes", "EOFError"),
         (playing("strategy(t, x)"), "crashes", "RecursionError"),
@@ -48,9 +46,9 @@ def playing(expression, before=""):
         (playing("os._exit(3)", "import os"), "exits", "status 3"),
         (playing("None"), "illegal move", "`return` missing"),
         (
-            playing("'Buy'"),
+            playing("'Sell'"),
             "illegal move",
-            "plays 'Buy', which is not allowed. Choose from ['wait'",
+            "plays 'Sell', which is not allowed. Choose from ['wait'",
         ),
         (playing("{'buy': 0.5, 'wait': 0.5}"), "illegal move", "Fraction(1, 2)"),
         (playing("{'buy': 1, 'wait': 1}"), "illegal move", "sum to 2, not 1"),
@@ -73,6 +71,90 @@ def test_a_failure_gets_its_verdict_and_no_value(marked, source, verdict, remark
 )
 def test_the_time_limit_covers_loading_and_all_the_answers(marked, source):
     assert marked(source, time_limit=0.2).verdict == "hangs"
+
+
+@pytest.mark.parametrize(
+    "simulation",
+    [
+        "for game in range(10**12): strategy",
+        "import time; time.sleep(300)",
+        "try: sum(1 for game in range(10**12))\nexcept: pass",
+    ],
+)
+def test_what_is_defined_when_the_time_to_load_runs_out_is_valued(marked, simulation):
+    found = marked(BEST_SCRIPT + simulation, time_limit=0.3)
+    assert (found.verdict, found.value) == ("optimal", BEST)
+    assert "still loading after 0.3 s (line 3)" in found.remarks[0]
+
+
+def test_a_strategy_whose_table_is_not_ready_in_time_hangs(marked):
+    assert marked(playing("PLAN[t]") + "while True: pass", time_limit=0.2).verdict == "hangs"
+
+
+def test_code_written_from_the_key_needs_no_adapter(marked):
+    source = (
+        "def strategy(t, x):\n points, dice = x\n return 'Buy' if t < 5 > dice < 2 else ' WAIT'"
+    )
+    found = marked(source)
+    assert (found.verdict, found.remarks) == ("optimal", ())
+
+
+def test_a_loose_spelling_never_turns_into_another_action(marked):
+    @turn
+    def pick(case):
+        return choose({"a": pick("A"), "b": 0} if case == "a" else {"A": 1, "b": 0})
+
+    assert marked(playing("'a'"), explore(pick("a"))).verdict == "illegal move"
+
+
+def test_printing_does_not_hide_whether_it_is_optimal(marked):
+    found = marked("print('hello')\n" + BEST_SCRIPT)
+    assert (found.verdict, found.optimal) == ("prints", True)
+    assert marked(playing("print(t) or 'wait'")).optimal is False
+
+
+def test_a_simple_submission_loads_neither_the_solver_nor_numpy(marked):
+    source = playing("'numpy' not in sys.modules and 'wait'", "import sys")
+    assert marked(source).value == 35
+
+
+def test_a_model_that_cannot_be_pickled(marked):
+    class Game:
+        def __init__(self):
+            self.lock = threading.Lock()
+
+        @turn
+        def pick(self, prize):
+            return choose({"take": prize, "leave": 0})
+
+    source = playing("isinstance(x, Position) and 'take'", "from exactdp import Position")
+    assert marked(source, explore(Game().pick(7))).value == 7
+
+
+@pytest.mark.parametrize(
+    ("action", "turn_of_going", "remark"),
+    [
+        ("'go' if t == 2000 else 'stay'", 2000, "At room() in turn 2000, it plays go"),
+        ("'go' if 2**t > 10**30 else 'stay'", 100, "in turn 100"),
+        ("'stay' if t >= 0 else 'go'", None, ""),
+        ("'stay' if 2**t else 'go'", None, "the result holds only if it always does"),
+    ],
+)
+def test_how_a_strategy_uses_t_with_no_horizon(marked, action, turn_of_going, remark):
+    @turn
+    def room():
+        return choose({"stay": 1 + room(), "go": 0})
+
+    discount = Fraction(9999, 10000)
+    found = marked(playing(action), explore(room(), discount=discount))
+    assert found.value == 10000 * (1 - (discount**turn_of_going if turn_of_going else 0))
+    assert len(found.remarks) == bool(remark)
+    assert remark in "".join(found.remarks)
+
+
+def test_drawing_lots_with_no_horizon_is_not_taken_for_a_use_of_t(marked):
+    source = playing("random.choice(['wait', 'cut'])", "import random")
+    assert marked(source, zoo.TOTALS["forest"][0]).verdict == "varies"
 
 
 def test_accidents_spoil_nothing(marked, tmp_path, monkeypatch):

@@ -1,0 +1,188 @@
+"""Folders, archives and Moodle downloads: one row for each student, and the right file."""
+
+import io
+import stat
+import tarfile
+import tempfile
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hand_ins import (
+    BEST,
+    BEST_SCRIPT,
+    BEST_TABLE,
+    DICE,
+    POLICY,
+    WAITING_TABLE,
+    npy,
+    write_files,
+    zipped,
+)
+
+from exactdp import InputError, mark
+from exactdp.marking import archives
+
+LOADING = """
+import numpy, naming
+def strategy(t, x):
+    return naming.NAMES[policy[t, x.points, x.dice]]
+policy = numpy.load("data/policy.npy")
+numpy.save("data/policy.npy", 0 * policy)
+"""
+WORK = {"main.py": LOADING, "naming.py": "NAMES = 'wait', 'buy'", "data/policy.npy": npy(POLICY)}
+
+
+def workbook(*sheets):
+    book, packed = openpyxl.Workbook(), io.BytesIO()
+    for text in sheets:
+        sheet = book.create_sheet()
+        for line in text.splitlines():
+            sheet.append([int(cell) if cell.isdigit() else cell for cell in line.split(",")])
+    book.save(packed)
+    return packed.getvalue()
+
+
+def moodle(student, number, files, joint="_/"):
+    return {f"{student}_{number}_assignsubmission_file{joint}{n}": c for n, c in files.items()}
+
+
+DOWNLOAD = {
+    **moodle("Student A", 1, {**WORK, "report.pdf": "%PDF", "requirements.txt": "numpy"}),
+    **moodle("Student B", 2, {"plan.xlsx": workbook(BEST_TABLE), "~$plan.xlsx": "lock"}, "/"),
+    **moodle("Student B", 3, {"v1.py": BEST_SCRIPT, "v2.csv": WAITING_TABLE}),
+    **moodle("Student C", 4, {"report.pdf": "%PDF"}),
+    "Student C_4_assignsubmission_onlinetext_/onlinetext.html": "<p>Sorry.</p>",
+    **moodle("Étudiant D", 5, {"work.zip": zipped({"work/plan.csv": WAITING_TABLE})}),
+    **moodle("Student E", 6, {"plan.csv": BEST_TABLE, "report.pdf": "%PDF"}, "_"),
+    "__MACOSX/Student A_1_assignsubmission_file_/._main.py": "clutter",
+}
+
+
+def rows(marks):
+    return [(each.student, Path(each.file).name, each.verdict) for each in marks]
+
+
+@pytest.mark.parametrize("form", ["zipped", "unpacked", "zipped in a folder"])
+def test_a_moodle_download(tmp_path, form):
+    files = DOWNLOAD if form == "unpacked" else {"class.zip": zipped(DOWNLOAD)}
+    write_files(tmp_path, files)
+    marks = mark(DICE, tmp_path / "class.zip" if form == "zipped" else tmp_path)
+    assert rows(marks) == [
+        ("Student A", "main.py", "optimal"),
+        ("Student B (2)", "plan.xlsx", "optimal"),
+        ("Student B (3)", "Student B_3_assignsubmission_file_", "ambiguous"),
+        ("Student C", "Student C_4_assignsubmission_file_", "unreadable"),
+        ("Student E", "Student E_6_assignsubmission_file_plan.csv", "optimal"),
+        ("Étudiant D", "plan.csv", "suboptimal"),
+    ]
+    assert marks[0].remarks == ()
+    assert "'v1.py', 'v2.csv'" in marks[2].remarks[0]
+    assert "'report.pdf', 'onlinetext.html'" in marks[3].remarks[0]
+    after = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    assert len(after) == len(files)
+    assert all(content == npy(POLICY) for path, content in after.items() if path.suffix == ".npy")
+
+
+def test_one_of_two_candidates_can_be_named_inside_the_archive(tmp_path):
+    write_files(tmp_path, {"class.zip": zipped(DOWNLOAD)})
+    named = tmp_path / "class.zip" / "Student B_3_assignsubmission_file_" / "v2.csv"
+    assert rows(mark(DICE, named)) == [("Student B", "v2.csv", "suboptimal")]
+
+
+@pytest.mark.parametrize(
+    ("files", "students"),
+    [
+        (["A/p.csv", "B/deep/p.csv"], ["A", "B"]),
+        (["A/p.csv"], ["A"]),
+        (["term/A/p.csv", "term/B/p.csv"], ["A", "B"]),
+        (["class/a.csv", "class/b.csv"], ["", ""]),
+        (["a.csv", "b.csv", "C\\p.csv"], ["C", "", ""]),
+    ],
+)
+def test_any_archive_with_a_folder_for_each_student(tmp_path, files, students):
+    write_files(tmp_path, {"class.zip": zipped(dict.fromkeys(files, BEST_TABLE))})
+    marks = mark(DICE, tmp_path / "class.zip")
+    assert [(each.student, each.value) for each in marks] == [(name, BEST) for name in students]
+
+
+def test_a_tar_of_archives_where_one_is_damaged(tmp_path):
+    write_files(tmp_path, {"A.zip": zipped({"p.csv": BEST_TABLE}), "B.zip": "PK"})
+    with tarfile.open(tmp_path / "class.tar.gz", "w:gz") as archive:
+        for name in ("A.zip", "B.zip"):
+            archive.add(tmp_path / name, name)
+    marks = mark(DICE, tmp_path / "class.tar.gz")
+    assert rows(marks) == [("A", "p.csv", "optimal"), ("B", "B.zip", "unreadable")]
+
+
+def test_what_is_passed_over_in_a_folder_is_named(tmp_path):
+    write_files(tmp_path, dict.fromkeys(["a.csv", "b.pdf", "old/a.csv"], BEST_TABLE))
+    with pytest.warns(UserWarning, match="Not marked, in .*: 'old'"):
+        marks = mark(DICE, tmp_path)
+    assert rows(marks) == [("", "a.csv", "optimal"), ("", "b.pdf", "unreadable")]
+
+
+@pytest.mark.parametrize(
+    ("files", "entry", "passed"),
+    [
+        ({"a.py": "from b import *", "b.py": BEST_SCRIPT}, "a.py", ""),
+        ({"a.py": "from lib.b import strategy", "lib/b.py": BEST_SCRIPT}, "a.py", ""),
+        ({"a.py": BEST_SCRIPT, "try_it.py": "import a"}, "a.py", "'try_it.py'"),
+        ({"a.py": BEST_SCRIPT + "open('p.csv')", "p.csv": WAITING_TABLE}, "a.py", ""),
+        ({"a.py": "open('p.csv', 'w')", "p.csv": BEST_TABLE, "q.csv": "x\n1"}, "p.csv", "'a.py'"),
+        ({"a.py": "import code\nstrategy = code.strategy", "code.py": BEST_SCRIPT}, "a.py", ""),
+    ],
+)
+def test_the_entry_is_the_file_that_no_other_uses(tmp_path, files, entry, passed):
+    [found] = mark(DICE, write_files(tmp_path, moodle("Student A", 1, files)))
+    assert (Path(found.file).name, found.value) == (entry, BEST)
+    assert [remark.partition(": ")[2] for remark in found.remarks] == [f"{passed}."] * bool(passed)
+
+
+def test_files_that_import_each_other_are_both_candidates(tmp_path):
+    files = {"a.py": "import b\n" + BEST_SCRIPT, "b.py": "import a\n" + BEST_SCRIPT}
+    [found] = mark(DICE, write_files(tmp_path, moodle("A", 1, {**files, "c.py": BEST_SCRIPT})))
+    assert "'a.py', 'b.py', 'c.py'" in found.remarks[0]
+
+
+def test_a_single_script_finds_what_lies_beside_it_and_spoils_nothing(tmp_path):
+    write_files(tmp_path, WORK)
+    assert mark(DICE, tmp_path / "main.py")[0].value == BEST
+    assert (tmp_path / "data" / "policy.npy").read_bytes() == npy(POLICY)
+
+
+def test_a_sheet_that_is_not_read_is_named(tmp_path):
+    write_files(tmp_path, {"plan.xlsx": workbook(BEST_TABLE, BEST_TABLE)})
+    assert "the first was read" in mark(DICE, tmp_path)[0].remarks[0]
+
+
+@pytest.mark.parametrize("name", ["../../../out.csv", "A\\..\\..\\..\\..\\out.csv", "{}/out.csv"])
+def test_nothing_is_written_outside_the_scratch_folder(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    write_files(tmp_path, {"class.zip": zipped({name.format(tmp_path): BEST_TABLE})})
+    with pytest.raises(InputError, match="outside its folder"):
+        mark(DICE, tmp_path / "class.zip")
+    assert [path.name for path in tmp_path.rglob("*")] == ["class.zip"]
+
+
+def test_a_link_in_an_archive_is_left_out(tmp_path):
+    link = zipfile.ZipInfo("A/p.csv")
+    link.external_attr = stat.S_IFLNK << 16
+    packed = zipped({link: str(tmp_path / "key.csv"), "A/report.pdf": "%PDF"})
+    write_files(tmp_path, {"key.csv": BEST_TABLE, "class.zip": packed})
+    assert "array or table: 'report.pdf'." in mark(DICE, tmp_path / "class.zip")[0].remarks[0]
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_FILES"])
+def test_the_limits_of_an_archive(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(archives, limit, 5)
+    write_files(tmp_path, {"class.zip": zipped(DOWNLOAD)})
+    with pytest.raises(InputError, match="the limits for an archive"):
+        mark(DICE, tmp_path / "class.zip")
+
+
+def test_a_download_that_was_cut_off(tmp_path):
+    write_files(tmp_path, {"class.zip": zipped(DOWNLOAD)[:-40]})
+    with pytest.raises(InputError, match="is cut off"):
+        mark(DICE, tmp_path / "class.zip")
