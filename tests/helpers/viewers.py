@@ -60,21 +60,34 @@ class _Text(HTMLParser):
 
 
 @contextmanager
-def chromium_page(path, **options):
-    """A Playwright page on an HTML file, offline. Script errors and any request fail the test."""
+def chromium():
     playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("needs Chromium")
-    address = Path(path).resolve().as_uri()
-    errors, requests = [], []
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=program)
-        page = browser.new_page(offline=True, **options)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def opened(browser, path, script="", **options):
+    """A Playwright page on an HTML file, offline. Script errors and any request fail the test."""
+    address = Path(path).resolve().as_uri()
+    errors, requests = [], []
+    with browser.new_page(offline=True, **options) as page:
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: requests.append(request.url))
+        if script:
+            page.add_init_script(script)
         page.goto(address)
         yield page
-        browser.close()
     assert errors == []
     assert [url for url in requests if not url.startswith((address, "data:"))] == []
+
+
+@contextmanager
+def chromium_page(path, **options):
+    with chromium() as browser, opened(browser, path, **options) as page:
+        yield page

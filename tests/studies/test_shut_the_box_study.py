@@ -82,7 +82,7 @@ def test_the_pdf_holds_the_answers_and_a_card_of_one_page(tmp_path):
     exact += [variant.value for variant in answers["house_rules"]]
     for phrase in [*map(str, exact), "8,607 rows", "8,599", "assumes random play afterwards"]:
         assert phrase in text
-    assert "Open every tile" not in text
+    assert "Look up" not in text
 
 
 def thumb(box_rules, rule, exceptions=()):

@@ -44,4 +44,5 @@ def study(
         context=context(results),
         headlines=headlines(results),
         tables=results.space.tables(),
+        advised=results.space.solution,
     )

@@ -1,15 +1,14 @@
 """The results as plain data: for the JSON, for the template, and for the terminal."""
 
-from dataclasses import asdict
 from fractions import Fraction
 from typing import Any
 
-from exactdp.games.shut_the_box import ONE_DIE, ShutTheBox
+from exactdp.games.shut_the_box import ShutTheBox
 from exactdp.studies.shut_the_box.audit import Audit
 from exactdp.studies.shut_the_box.culling import LEVEL
 from exactdp.studies.shut_the_box.opening import first_dice
 from exactdp.studies.shut_the_box.results import POST_GAMES, Results
-from exactdp.studies.shut_the_box.space import Space
+from exactdp.studies.shut_the_box.skin import skin
 from exactdp.support.numbers import Value, decimal_text, exact_text
 
 LISTED_MISTAKES = 10
@@ -80,23 +79,7 @@ def context(results: Results) -> dict[str, Any]:
         "first_dice": first_dice(space),
         "strategy_rows": len(space.groups),
         "checks": results.checks,
-        "explorer": _explorer(space),
-    }
-
-
-def _explorer(space: Space) -> dict[str, Any]:
-    """Each set of open tiles has its rank, 0 the best, so that no float orders the moves."""
-    values = space.before_throw
-    ranked = sorted(set(values.values()), reverse=not space.problem.minimize)
-    rank = {value: i for i, value in enumerate(ranked)}
-    dice = {tiles: group.best for (tiles, throw), group in space.groups.items() if throw is None}
-    return {
-        "rules": asdict(space.game),
-        "positions": {str(tiles): (rank[v], exact_text(v)) for tiles, v in values.items()},
-        "betterDice": {
-            str(tiles): "either" if best[1:] else "one-die" if best == [ONE_DIE] else "all-dice"
-            for tiles, best in dice.items()
-        },
+        "skin": skin(results.game),
     }
 
 
