@@ -120,7 +120,7 @@ def test_a_price_too_high_to_follow_gives_honest_bounds():
 def test_a_formula_that_disagrees_with_the_bounds_stops_the_run(monkeypatch):
     wrong = ClosedForm({Term(Fraction(1), 1): Fraction(3)}, since=0)
     monkeypatch.setattr(purse_bounds, "closed_form", lambda problem: wrong)
-    with pytest.raises(CheckError, match="closed form"):
+    with pytest.raises(CheckError, match=r"^2\(e\): the closed form"):
         bound_long_game(DiceTrading(max_dice=1))
 
 

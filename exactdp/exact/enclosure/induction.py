@@ -71,8 +71,8 @@ def _precision(backup: BellmanOperator, turns: int, digits: int, degree: int) ->
     # A guess multiplies values by a power of the discount, or of a transition matrix. Each
     # squaring doubles the error of a power, so the n-th is off by about n parts.
     error_of_guess = turns * largest_value
-    # Each degree of a curve doubles that in the differences, about doubles it in the coefficients,
-    # and counts four times in the corners.
+    # Each degree of a curve doubles that in the differences, about doubles it again in the
+    # coefficients, and multiplies it by about 4 in the corners.
     error_of_corner = 16**degree * error_of_guess
     # A leap is charged its worst corner in each of its rounds. NOISE leaves room for the constants
     # omitted above, and keeps what the search for a period overlooks too small to matter.

@@ -120,8 +120,8 @@ def _with_formula(bounds: Bounds) -> Bounds:
     low, high = below.around(TURNS, _DIGITS)
     if high < bounds.low or bounds.high < low:
         raise CheckError(
-            "2(e): the closed form lies outside the enclosure.",
-            "This is a fault in exactdp: please report it.",
+            "2(e): the closed form lies outside the enclosure. "
+            "This is a fault in exactdp: please report it."
         )
     if low == high:  # No term fades, so the value is short enough to write exactly.
         bounds = replace(bounds, low=low, high=high)
