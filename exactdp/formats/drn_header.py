@@ -27,9 +27,10 @@ class Header:
 
     def reward_names(self, count: int) -> list[str]:
         """Storm writes a space after each name, and so after the empty one of an unnamed model."""
-        spaced = self.reward_line.removesuffix(" ").split(" ")
+        spaced = self.reward_line.removesuffix(" ").split(" ")[:count]
         named = self.reward_line.split()
-        return spaced if len(spaced) == count == len(named) + 1 else named
+        fits = len(spaced) == count == len(named) + 1 and spaced.count("") == 1
+        return spaced if fits else named
 
     def reward_column(self, names: list[str], wanted: str | None) -> int:
         if wanted is not None and wanted not in names:

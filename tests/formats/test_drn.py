@@ -88,7 +88,7 @@ def test_the_layout_of_lines_is_free(read, old, new):
     assert solve(read(DRN.replace(old, new))).value == Fraction(9, 2)
 
 
-@pytest.mark.parametrize(("names", "column"), [("b  ", 0), (" b ", 1), (" b", 1)])
+@pytest.mark.parametrize(("names", "column"), [("b  ", 0), (" b ", 1), (" b", 1), (" b   ", 1)])
 def test_an_unnamed_reward_model_shows_by_its_space(read, names, column):
     drn, values = DRN.replace("points time", names), [Fraction(9, 2), Fraction(3, 2)]
     assert solve(read(drn)).value == values[0]
