@@ -8,16 +8,19 @@ from pathlib import Path
 import exactdp
 
 PACKAGE = Path(exactdp.__file__).parent
+GAMES = PACKAGE / "games"
 FLOORS = [
     {"support"},
     {"model", "render"},
-    {"exact", "check", "games", "formats"},
+    {"exact", "check", "formats"},
     {"analysis"},
     {"marking"},
     {"report"},
+    {"__init__"},
+    {"games"},
     {"studies"},
     {"cli"},
-    {"__init__", "__main__"},
+    {"__main__"},
 ]
 FLOOR = {part: number for number, parts in enumerate(FLOORS) for part in parts}
 
@@ -51,7 +54,26 @@ def test_upward_and_sideways_imports_are_noticed():
         "exact"
     }
     assert forbidden("model", "import exactdp.cli.main") == {"cli"}
-    assert forbidden("games", "from exactdp import solve") == {"__init__"}
+    assert forbidden("report", "from exactdp import solve") == {"__init__"}
+
+
+def private_words(source):
+    """What a user's own model would not say: our inner modules and their attributes."""
+    found = set(imported_parts(source)) - {"__init__", "games"}
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom) and node.module == "exactdp":
+            found |= {alias.name for alias in node.names} - set(exactdp.__all__)
+        if isinstance(node, ast.Attribute) and node.attr in ("graph", "layers", "_key_"):
+            found.add(node.attr)
+    return found
+
+
+def test_the_games_are_written_in_public_words():
+    found = {path.name: private_words(path.read_text("utf-8")) for path in GAMES.glob("*.py")}
+    assert "shut_the_box.py" in found
+    assert {name: words for name, words in found.items() if words} == {}
+    private = "from exactdp.support import files\nfrom exactdp import die, Key\nexplore(x).graph"
+    assert private_words(private) == {"support", "Key", "graph"}
 
 
 def test_importing_the_package_loads_no_heavy_library():

@@ -8,13 +8,8 @@ more dice, after the throw, to double it. The aim is to end with as many points 
 from dataclasses import dataclass
 from typing import Annotated
 
-from exactdp.model.explore import explore
-from exactdp.model.laws import highest_of
-from exactdp.model.position import phase, turn
-from exactdp.model.problem import Problem
-from exactdp.model.steps import Step, chance, choose
-from exactdp.support.errors import InputError
-from exactdp.support.numbers import whole_number
+from exactdp import InputError, Problem, Step, chance, choose, explore, highest_of, phase, turn
+from exactdp.games.options import whole
 
 __all__ = ["DiceTrading", "problem"]
 
@@ -63,12 +58,12 @@ def problem(
 ) -> Problem:
     """Dice trading: buy dice with points, score the highest face, and end with the most points."""
     game = DiceTrading(
-        price=whole_number(price, "price", 0),
-        max_dice=whole_number(max_dice, "max_dice", 1),
+        price=whole(price, "price", 0),
+        max_dice=whole(max_dice, "max_dice", 1),
         doubling=doubling,
-        faces=whole_number(faces, "faces", 1, 1000),
+        faces=whole(faces, "faces", 1, 1000),
     )
-    if whole_number(turns, "turns", 0) > _MOST_TURNS:
+    if whole(turns, "turns", 0) > _MOST_TURNS:
         raise InputError(
             f"Points have no limit, so this game is solved for at most {_MOST_TURNS:,} turns.",
             "For longer games, see question 2(e) of `exactdp report dice-trading`.",

@@ -9,13 +9,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Annotated, Literal, TypeAlias, get_args
 
-from exactdp.model.explore import POSITION_LIMIT, explore
-from exactdp.model.laws import sum_of
-from exactdp.model.position import phase, turn
-from exactdp.model.problem import Problem
-from exactdp.model.steps import Step, chance, choose
-from exactdp.support.errors import InputError
-from exactdp.support.numbers import brief, whole_number
+from exactdp import InputError, Problem, Step, chance, choose, explore, phase, sum_of, turn
+from exactdp.games.options import quoted, whole
 
 __all__ = ["problem"]
 
@@ -166,44 +161,53 @@ def house_rules(
     """The game with these options, unless they make no sense or too large a game."""
     for name, word, kind in (("one_die", one_die, OneDie), ("score", score, Score)):
         if word not in (words := get_args(kind)):
-            raise InputError(f"{name} must be one of {', '.join(words)}, not {brief(word)}.")
+            raise InputError(
+                f"{name} must be one of {', '.join(words)}, not {quoted(word)}.",
+                "Give one of these words, or leave the option out.",
+            )
     if winning_sum is None:
         winning_sum = 3 if score == "win" else 0
     game = ShutTheBox(
-        tiles=whole_number(tiles, "tiles", 1, 30),
-        dice=whole_number(dice, "dice", 1, 10),
-        faces=whole_number(faces, "faces", 1, 100),
-        winning_sum=whole_number(winning_sum, "winning_sum", 0),
+        tiles=whole(tiles, "tiles", 1, 30),
+        dice=whole(dice, "dice", 1, 10),
+        faces=whole(faces, "faces", 1, 100),
+        winning_sum=whole(winning_sum, "winning_sum", 0),
         one_die=one_die,
-        max_tiles=None if max_tiles is None else whole_number(max_tiles, "max_tiles", 1),
+        max_tiles=None if max_tiles is None else whole(max_tiles, "max_tiles", 1),
         score=score,
     )
     if objection := objection_to(game):
-        raise InputError(objection)
+        raise objection
     return game
 
 
-def objection_to(game: ShutTheBox) -> str | None:
-    """Why these rules cannot be played or solved, and the remedy."""
+def objection_to(game: ShutTheBox) -> InputError | None:
+    """Why these rules cannot be played or solved, if they cannot."""
     full_sum = sum(range(game.tiles + 1))
     if game.score != "win" and game.winning_sum:
-        return (
-            f"The score {game.score!r} is played to the end, so a winning sum has no meaning. "
-            "Leave winning_sum out, or use the score 'win'."
+        return InputError(
+            f"The score {game.score!r} is played to the end, so a winning sum has no meaning.",
+            "Leave winning_sum out, or use the score 'win'.",
         )
     if game.winning_sum >= full_sum:
-        return (
-            f"A full box sums to {full_sum}, so a winning sum of {brief(game.winning_sum)} is "
-            f"reached before the first throw. Use more tiles, or a winning_sum below {full_sum}."
+        return InputError(
+            f"A full box sums to {full_sum}, so a winning sum of {quoted(game.winning_sum)} is "
+            "reached before the first throw.",
+            f"Use more tiles, or a winning_sum below {full_sum}.",
         )
     if game.one_die != "never" and game.dice == 1:
-        return "With one die, a rule on when to throw one die has no meaning. Leave one_die out."
+        return InputError(
+            "With one die, a rule on when to throw one die has no meaning.", "Leave one_die out."
+        )
     if game.score == "digits" and game.tiles > 9:
-        return "A tile above 9 is not a digit. Use at most 9 tiles, or the score 'sum' or 'count'."
-    if (size := most_positions(game)) > (limit := POSITION_LIMIT.get()):
-        return (
-            f"These rules have up to {size:,} positions, and the limit is {limit:,}. "
-            "Use fewer tiles, dice or faces: each tile doubles the number."
+        return InputError(
+            "A tile above 9 is not a digit.", "Use at most 9 tiles, or the score 'sum' or 'count'."
+        )
+    limit = explore(game.take_dice(Tiles())).max_positions  # An empty box is explored at once.
+    if (size := most_positions(game)) > limit:
+        return InputError(
+            f"These rules have up to {size:,} positions, and the limit is {limit:,}.",
+            "Use fewer tiles, dice or faces: each tile doubles the number.",
         )
     return None
 
