@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import random
+import re
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -24,7 +25,7 @@ def quick(monkeypatch):
     """The study without its large house rules and long simulations."""
     monkeypatch.setattr(variants, "_QUICK", 0)
     monkeypatch.setattr(results, "RUNS", 2000)
-    return lambda games=3000, **rules: study(games=games, **rules)
+    return lambda games=3000, seeds=1, **rules: study(games=games, seeds=seeds, **rules)
 
 
 def rows_of(findings, name):
@@ -56,7 +57,21 @@ def test_the_posts_method_ends_near_where_other_runs_do():
     assert 5750 < last_cull.rows_left < 5900
     assert pick.rows_left == 5566
     assert 60 < pick.decisions_spoiled < 100
-    assert Fraction("0.171") < culling["value"] < Fraction("0.173")
+    values = [run["value"] for run in culling["runs"]]
+    assert (len(set(values)), values[0]) == (5, culling["value"])
+    assert Fraction("0.171") < min(values) < max(values) < Fraction("0.173")
+
+
+@pytest.mark.parametrize(("score", "best"), [("win", max), ("sum", min)])
+def test_the_spread_is_that_of_separate_reports(quick, score, best):
+    alone = [quick(tiles=6, score=score, seed=seed).answers["culling"]["value"] for seed in (4, 5)]
+    findings = quick(tiles=6, score=score, seed=4, seeds=2)
+    runs = findings.answers["culling"]["runs"]
+    assert runs == [{"seed": 4, "value": alone[0]}, {"seed": 5, "value": alone[1]}]
+    low, high = (f"{float(x):{'.4%' if score == 'win' else '.4f'}}" for x in sorted(alone))
+    text = html_text(report_html(findings))
+    assert f"Two seeds give {low} to {high}" in text
+    assert ("no run does better" if best(alone) == alone[0] else "is the second best") in text
 
 
 def test_the_committed_report_is_fresh():
@@ -169,8 +184,8 @@ def test_the_audit_counts_what_the_method_lost(quick):
         ),
         (
             {"tiles": 5, "one_die": "optional", "score": "count"},
-            ["number of open tiles", "Welch", "Best play begins with two dice", "Take one die"],
-            ["win rate", "percentage points", "of games,"],
+            ["number of open tiles", "Welch", "Best play begins with two dice", "lowest expected"],
+            ["win rate", "percentage points", "of games,", "best chance to win"],
         ),
         (
             {"tiles": 6, "one_die": "low-sum", "max_tiles": 2, "winning_sum": 0},
@@ -183,6 +198,15 @@ def test_the_words_follow_the_options(quick, rules, said, unsaid):
     text = html_text(report_html(quick(**rules)))
     assert [phrase for phrase in said if phrase not in text] == []
     assert [phrase for phrase in unsaid if phrase in text] == []
+
+
+def test_every_link_leads_to_a_section_or_to_a_file_of_the_report(quick, tmp_path):
+    paths = write_report(quick(tiles=7), tmp_path, ["html"]).paths
+    page = paths[0].read_text("utf-8")
+    links = set(re.findall('<a [^>]*href="([^"]*)"', page))
+    anchors = {f"#{name}" for name in re.findall(' id="([^"]*)"', page)}
+    assert links - anchors == {path.name for path in paths}
+    assert {"#advisor", "#contents"} < links
 
 
 def test_a_total_that_does_not_add_up_stops_the_run(quick, monkeypatch):
@@ -198,6 +222,7 @@ def test_a_total_that_does_not_add_up_stops_the_run(quick, monkeypatch):
         ({"games": 0}, "games must be a whole number from 1"),
         ({"games": 10**12}, "games must be"),
         ({"seed": -1}, "seed must be"),
+        ({"seeds": 0}, "seeds must be"),
         ({"tiles": 16, "dice": 3}, "exactdp solve shut-the-box"),
         ({"score": "sum", "winning_sum": 2}, "played to the end"),
     ],

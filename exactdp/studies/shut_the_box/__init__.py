@@ -3,15 +3,16 @@
 from dataclasses import asdict
 from typing import Annotated
 
+from exactdp import InputError
 from exactdp.games import shut_the_box as rules
 from exactdp.model.explore import collector_paused
 from exactdp.report.findings import Findings
 from exactdp.studies.shut_the_box.answers import answers, context, headlines
 from exactdp.studies.shut_the_box.results import POST_GAMES, Results
-from exactdp.support.errors import InputError
 from exactdp.support.numbers import whole_number
 
 MAX_GAMES = 10**9
+MAX_SEEDS = 1_000
 MAX_POSITIONS = 300_000  # The report solves some twenty games of this size.
 
 
@@ -26,20 +27,31 @@ def study(
     score: rules.ScoreOption = "win",
     games: Annotated[int, "Random games with which the post's method begins."] = POST_GAMES,
     seed: Annotated[int, "Seed of every simulation."] = 0,
+    seeds: Annotated[
+        int | None,
+        "Runs of the post's method, each with the next seed: unless given, as many as "
+        "30,000,000 games allow, up to 12.",
+    ] = None,
 ) -> Findings:
     """Shut the Box: exact best play, rules of thumb, and an audit of a simulated strategy."""
     game = rules.house_rules(tiles, dice, faces, winning_sum, one_die, max_tiles, score)
     games, seed = whole_number(games, "games", 1, MAX_GAMES), whole_number(seed, "seed", 0)
+    seeds = None if seeds is None else whole_number(seeds, "seeds", 1, MAX_SEEDS)
     if (size := rules.most_positions(game)) > MAX_POSITIONS:
         raise InputError(
             f"These rules have up to {size:,} positions, and the report takes {MAX_POSITIONS:,}.",
             "Use fewer tiles, dice or faces, or `exactdp solve shut-the-box` for best play alone.",
         )
-    results = Results(game, games, seed)
+    results = Results(game, games, seed, seeds)
     return Findings(
         stem="shut-the-box",
         template="shut-the-box/report.html.j2",
-        parameters={**asdict(game), "games": games, "seed": seed},
+        parameters={
+            **asdict(game),
+            "games": games,
+            "seed": seed,
+            "seeds": len(results.audit.by_seed),
+        },
         answers=answers(results),
         context=context(results),
         headlines=headlines(results),

@@ -41,6 +41,7 @@ def answers(results: Results) -> dict[str, Any]:
                 {**vars(mistake), "misled": audit.is_misled(mistake.place, mistake.played)}
                 for mistake in audit.mistakes[:LISTED_MISTAKES]
             ],
+            "runs": [{"seed": seed, "value": value} for seed, value in audit.by_seed.items()],
         },
         "unlimited_games": _unlimited(audit),
         "house_rules": results.variants,
@@ -74,6 +75,7 @@ def context(results: Results) -> dict[str, Any]:
         "worst": results.worst.value,
         "is_post": results.game == ShutTheBox(),
         "post_games": POST_GAMES,
+        "rank": results.audit.rank,
         "level": Fraction(str(LEVEL)),
         "half": Fraction(1, 2),
         "first_dice": first_dice(space),
@@ -91,9 +93,12 @@ def headlines(results: Results) -> list[str]:
 
     best = results.space.value
     measure = "Chance to win" if results.game.score == "win" else "Expected score"
+    runs = sorted(results.audit.by_seed.values())
+    spread = f" ({len(runs)} seeds give {rounded(runs[0])} to {rounded(runs[-1])})"
     return [
         f"{measure} with best play: {exact_text(best)} ({rounded(best)})",
         f"With random play: {rounded(results.random.value)}",
         f"With the card: {rounded(results.card.playbook.value)}",
-        f"With the post's method: {rounded(results.audit.found.value)}",
+        f"With the post's method: {rounded(results.audit.found.value)}"
+        + spread * (runs[0] < runs[-1]),
     ]

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from exactdp import Problem
 from exactdp.model.arrays import Indices, Mask
-from exactdp.model.problem import Problem
 from exactdp.studies.shut_the_box.random_play import RandomPlay
 from exactdp.studies.shut_the_box.significance import Samples, higher_rate, lower_mean
 

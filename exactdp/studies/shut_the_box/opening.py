@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from exactdp import sum_of
 from exactdp.games.shut_the_box import ONE_DIE, Tiles
-from exactdp.model.laws import sum_of
 from exactdp.studies.shut_the_box.space import Space
 
 

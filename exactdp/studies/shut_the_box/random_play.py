@@ -26,10 +26,11 @@ class RandomPlay:
         self._bits = np.random.PCG64(seed)
         slots = [
             (int(share * _SURE), alias - slot)
-            for odds, degree in zip(graph.odds, graph.degree.tolist(), strict=True)
-            for slot, (share, alias) in enumerate(alias_slots(odds or (1,) * degree))
+            for node, degree in enumerate(graph.degree.tolist())
+            for slot, (share, alias) in enumerate(alias_slots(graph.odds[node] or (1,) * degree))
         ]
         self._keep, self._alias = np.array(slots).T
+        self._rewards = np.array([graph.rewards[edge] for edge in range(len(graph.target))], float)
         self.allow(np.ones(len(graph.target), dtype=bool))
 
     def allow(self, allowed: Mask) -> None:
@@ -41,7 +42,7 @@ class RandomPlay:
         self._keep_below = self._keep[allowed]
         self._sides = np.column_stack([edges, edges + self._alias[allowed]]).ravel()
         # Where there is one way on, nothing is drawn or credited: games pass straight through.
-        self._lands, self._pays = graph.target.astype(np.intp), np.array(graph.rewards, dtype=float)
+        self._lands, self._pays = graph.target.astype(np.intp), self._rewards.copy()
         while len(passing := np.flatnonzero(self._count[self._lands] == 1)):
             only = edges[self._begin[self._lands[passing]]]
             self._pays[passing] += self._pays[only]

@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
+from exactdp import Law, Solution, distribution, solve
 from exactdp.analysis.checks import Check, check_solution, confirm
-from exactdp.exact.distribution import distribution
-from exactdp.exact.solution import Solution, solve
 from exactdp.games.shut_the_box import ShutTheBox
-from exactdp.model.law import Law
 from exactdp.studies.shut_the_box import strategies
 from exactdp.studies.shut_the_box.audit import audit
 from exactdp.studies.shut_the_box.opening import first_throws
@@ -21,7 +19,7 @@ _FEWEST_EXPECTED = 10  # With fewer wins or losses than this, a t interval canno
 
 
 class Results:
-    def __init__(self, game: ShutTheBox, games: int, seed: int) -> None:
+    def __init__(self, game: ShutTheBox, games: int, seed: int, seeds: int | None) -> None:
         problem = game.explored()
         self.game, self.games, self.seed = game, games, seed
         self.space = space = Space(solve(problem))
@@ -30,7 +28,7 @@ class Results:
         self.opening = first_throws(space)
         self.thumbs = {rule: strategies.by_thumb(space, rule) for rule in strategies.RULES_OF_THUMB}
         self.card = strategies.card(space, self.thumbs)
-        self.audit = audit(space, self.random, games, seed)
+        self.audit = audit(space, self.random, games, seed, seeds)
         self.open_sums = self._open_sums()
         self.variants = compare(space.solution)
         self._check_totals()

@@ -1,16 +1,14 @@
 """The game space: every (open tiles, throw, move) that can arise, with its exact value."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, TypeAlias
 
-from exactdp.exact.solution import Solution
+from exactdp import Position, Solution
 from exactdp.formats.tables import csv_text
 from exactdp.games.shut_the_box import ShutTheBox, Tiles
-from exactdp.model.graph import CHOICE, START
-from exactdp.model.position import Position
 from exactdp.support.numbers import decimal_text
 
 # Open tiles and a throw. The throw is None where the number of dice is still to be chosen.
@@ -25,8 +23,8 @@ def place_of(position: Position) -> Place:
 class Group:
     """The rival rows of one place. Where no move exists, its one row has the action None."""
 
-    node: int
-    values: dict[Any, Fraction]  # By action, when best play follows.
+    position: Position
+    values: dict[Any, Any]  # By action, when best play follows.
     value: Fraction
 
     @cached_property
@@ -41,20 +39,12 @@ class Space:
         self.solution, self.problem = solution, solution.problem
         self.game: ShutTheBox = self.problem.start.self
         self.value = Fraction(solution.value)
-        graph = self.problem.graph
-        positions = {node: graph.position(node) for node in range(START, len(graph))}
-        worth = {node: Fraction(solution.value_at(at)) for node, at in positions.items()}
-        self.before_throw: dict[Tiles, Fraction] = {}
-        groups: dict[Place, Group] = {}
-        for node, at in positions.items():
-            if at.rule == "take_dice":
-                self.before_throw[at.open_tiles] = worth[node]
-            if graph.kind[node] == CHOICE:
-                after = (worth[graph.target.item(edge)] for edge in graph.edges(node))
-                values: dict[Hashable, Fraction] = dict(zip(graph.labels[node], after, strict=True))
-                groups[place_of(at)] = Group(node, values, worth[node])
-            elif at.rule == "shut":
-                groups[place_of(at)] = Group(node, {None: worth[node]}, worth[node])
+        groups = {}
+        for at in self.problem.positions():
+            actions = solution.action_values(at)
+            if actions or at.rule == "shut":
+                value = Fraction(solution.value_at(at))
+                groups[place_of(at)] = Group(at, actions or {None: value}, value)
         self.groups = {place: groups[place] for place in sorted(groups, key=in_order)}
         self.decisions = {p: group for p, group in self.groups.items() if len(group.values) > 1}
         self.rows = sum(len(group.values) for group in groups.values())

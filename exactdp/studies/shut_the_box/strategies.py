@@ -6,11 +6,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from exactdp import Position, uniform
 from exactdp.analysis.checks import Followed
 from exactdp.analysis.mistakes import mistakes
 from exactdp.games.shut_the_box import ALL_DICE, ONE_DIE, Tiles
-from exactdp.model.laws import uniform
-from exactdp.model.position import Position
 from exactdp.studies.shut_the_box.space import Place, Space, in_order, place_of
 from exactdp.support.numbers import Value
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from exactdp import Solution, solve
 from exactdp.analysis.checks import check_value
-from exactdp.exact.solution import Solution, solve
 from exactdp.games.shut_the_box import ShutTheBox, most_positions, objection_to
 from exactdp.support.numbers import Value
 from exactdp.support.progress import progress
