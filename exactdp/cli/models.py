@@ -16,11 +16,11 @@ from typing import Annotated, Any
 
 from exactdp.cli.options import flag_for, keywords
 from exactdp.formats.models import SUFFIXES, read_model, unpacked_name
+from exactdp.formats.text import unreadable
 from exactdp.model.diagnosis import describe_failure
 from exactdp.model.explore import MAX_POSITIONS, position_limit
 from exactdp.model.problem import Problem
 from exactdp.support.errors import InputError, ModelError
-from exactdp.support.files import cannot_read
 from exactdp.support.numbers import brief
 
 BUILT_IN = {"dice-trading": "dice_trading", "shut-the-box": "shut_the_box"}
@@ -52,7 +52,7 @@ class Model:
             with path.open("rb") as file:
                 source = file.read() if path.suffix.lower() == ".py" else None
         except OSError as error:
-            raise cannot_read(path, error) from None
+            raise unreadable(path, error) from None
         if source is None:
             return _data_function(path)
         with _blaming(self.name):
@@ -69,8 +69,9 @@ class Model:
         with position_limit(self.max_positions), _blaming(self.name):
             problem = function(**options)
         if not isinstance(problem, Problem):
-            raise ModelError(
-                f"problem() in {self.name} returns {brief(problem)}.",
+            raise _fault_in(
+                self.name,
+                f"problem() returns {brief(problem)}.",
                 "It must end with `return explore(start_position)`.",
             )
         return problem
@@ -125,13 +126,17 @@ def _data_function(path: Path) -> Callable[..., Problem]:
 
 def _problem_function(module: ModuleType, name: str) -> Callable[..., Any]:
     if not hasattr(module, "problem") and hasattr(module, "strategy"):
-        raise ModelError(f"{name} is a strategy, not a model.", f"Name the model first. {KINDS}")
+        raise _fault_in(name, "this is a strategy, not a model.", f"Name the model first. {KINDS}")
     if not hasattr(module, "problem"):
-        raise ModelError(f"{name} has no function named problem.", _RECIPE)
+        raise _fault_in(name, "it has no function named problem.", _RECIPE)
     function: Callable[..., Any] = module.problem
     if not callable(function) or inspect.ismodule(function):
-        raise ModelError(f"In {name}, problem is not a function.", _RECIPE)
+        raise _fault_in(name, "problem is not a function.", _RECIPE)
     return function
+
+
+def _fault_in(name: str, cause: str, remedy: str) -> ModelError:
+    return ModelError(cause, remedy).but(file=Path(name))
 
 
 @cache
@@ -163,11 +168,11 @@ def _blaming(name: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except SyntaxError as error:
-        where = Path(error.filename or name).name + f", line {error.lineno}" * bool(error.lineno)
         code = f"\n  {error.text.strip()}" if error.text else ""
-        raise ModelError(f"{where}: this is not valid Python: {error.msg}.{code}") from error
+        cause, file = f"this is not valid Python: {error.msg}.", Path(error.filename or name).name
+        raise _fault_in(file, cause, f"Correct it.{code}").but(line=error.lineno) from error
     except Exception as error:
-        raise ModelError(*describe_failure(name, error, remedy="")) from error
+        raise ModelError(*describe_failure(name, error, "Correct that line.")) from error
 
 
 @contextmanager
@@ -176,7 +181,8 @@ def blaming_exit(name: str) -> Iterator[None]:
     try:
         yield
     except SystemExit as error:
-        raise ModelError(
-            f"{name} stops the program: it calls exit({brief(error.code)}).",
+        raise _fault_in(
+            name,
+            f"it stops the program: it calls exit({brief(error.code)}).",
             'Remove the call, or move it under `if __name__ == "__main__":`.',
         ) from error

@@ -37,7 +37,7 @@ def read_bytes(path: Path) -> bytes:
             with path.open("rb") as file:
                 data = _within_limit(file)
         except OSError as error:
-            raise InputError(f"Cannot read it: {error.strerror}.", "Check the name.") from None
+            raise unreadable(path, error) from None
         try:
             return _unpacked(data)
         except (InputError, MemoryError):
@@ -46,6 +46,10 @@ def read_bytes(path: Path) -> bytes:
             raise InputError(
                 "the archive is damaged or cut off.", "Fetch or pack it again."
             ) from None
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    return error_at(path, None, f"Cannot read it: {error.strerror}.", "Check the name.")
 
 
 def check_size(size: int) -> None:
