@@ -11,7 +11,7 @@ for (const box of document.querySelectorAll(".scroll, .equation, pre")) {
     },
     { root: box, rootMargin: "9px 0px", threshold: 0.97 },
   );
-  new ResizeObserver(() => {
+  const sizes = new ResizeObserver(() => {
     cuts.disconnect();
     if (box.scrollWidth > box.clientWidth + 1) {
       box.before(hint);
@@ -22,5 +22,6 @@ for (const box of document.querySelectorAll(".scroll, .equation, pre")) {
       box.removeAttribute("tabindex");
       for (const cell of box.querySelectorAll(".cut")) cell.classList.remove("cut");
     }
-  }).observe(box);
+  });
+  for (const part of [box, ...box.children]) sizes.observe(part);
 }
