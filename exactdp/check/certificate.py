@@ -29,6 +29,7 @@ from exactdp.check.policy_iteration import EndlessError, Guesser, Rows, TooSlowE
 from exactdp.check.rounding import Rounded
 from exactdp.model.arrays import Mask
 from exactdp.model.problem import Problem
+from exactdp.model.rewards import coded
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import Exact, Value
 
@@ -75,7 +76,7 @@ def certify(problem: Problem, values: list[Value], is_best: Mask, is_played: Mas
 
 def _loops_that_pay(problem: Problem, usable: Mask, pay: list[Exact], or_break_even: bool) -> Mask:
     """Nodes of loops of `usable` edges whose mean `pay` is above 0. Empty only if none exist."""
-    graph = replace(problem.graph, rewards=pay)
+    graph = problem.graph.paying(coded(pay))
     loops, component = end_components(graph, usable)
     signs = reward_signs(graph)
     never_costs = end_components(graph, loops & (signs >= 0))[0]

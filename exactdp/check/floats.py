@@ -32,6 +32,7 @@ def solve_float(problem: Problem) -> FloatSolution:
     Raises ModelError where floats can prove no useful bound.
     """
     check_problem(problem)
+    problem.check_one_player("solve_float", "Use solve.")
     problem.check_turn_limit()
     with np.errstate(all="ignore"):  # The bounds allow for underflow and overflow.
         rounded = Rounded(problem)

@@ -51,7 +51,7 @@ class Rounded:
         share = np.maximum(_shares(graph), _LEAST_FLOAT)
         discount = np.where(graph.ticks, float(problem.discount), 1)
         self.weight: Floats = np.maximum(share * discount, _LEAST_FLOAT)
-        self.reward = share * self._bounds(nearest(graph.rewards))
+        self.reward = share * self._bounds(edge_rewards(graph))
         margin = np.where(self.weight < _LEAST_NORMAL, FAINT, TINY)
         self.reward += [-margin, margin]
         self.end = self._bounds(end_values(problem)) + np.array([[-TINY], [TINY]])
@@ -79,6 +79,10 @@ def nearest(numbers: Sequence[Exact]) -> Floats:
         return np.array(numbers, dtype=float)
     except OverflowError:
         return np.array([_float_or_infinity(number) for number in numbers])
+
+
+def edge_rewards(graph: Graph) -> Floats:
+    return nearest(graph.rewards.table)[graph.rewards.codes]
 
 
 def end_values(problem: Problem) -> Floats:

@@ -9,11 +9,12 @@ probability `discount`. That leaves the expected total as it is.
 
 import itertools
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
-from exactdp.check.rounding import Floats, end_values, nearest
+from exactdp.check.rounding import Floats, edge_rewards, end_values
 from exactdp.check.sampling import Sampler
 from exactdp.check.traps import nothing_at_stake, refuse_endless_play
 from exactdp.model.arrays import Indices
@@ -59,6 +60,8 @@ def simulate(
             )
         for done in progress(range(tally.count, runs, _BATCH_RUNS), "Simulating", "batches"):
             tally.add(games.play(min(runs - done, _BATCH_RUNS)))
+    for doubt in player.doubts():
+        warnings.warn(doubt, stacklevel=2)
     margin = tally.margin() + games.rounding_error()
     if not math.isfinite(abs(tally.mean) + margin):
         raise ModelError(
@@ -75,7 +78,7 @@ class _Games:
     def __init__(self, player: Player, random: np.random.Generator) -> None:
         self.problem, self.graph = player.problem, player.graph
         self.random, self.sampler = random, Sampler(player, random)
-        self.reward, self.end_value = nearest(self.graph.rewards), end_values(self.problem)
+        self.reward, self.end_value = edge_rewards(self.graph), end_values(self.problem)
         self.target = self.graph.target.astype(np.intp)
         turns = self.problem.turns
         self.is_endless = self.graph.has_loops and (turns is None or turns > MAX_TURNS)

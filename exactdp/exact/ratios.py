@@ -3,8 +3,16 @@
 from math import gcd
 from typing import TypeAlias
 
+from exactdp.model.arrays import Coded
+from exactdp.model.graph import Graph
+
 Ratio: TypeAlias = tuple[int, int]  # A numerator and a positive denominator.
+Pay: TypeAlias = Coded[Ratio]  # What each edge pays.
 ZERO = (0, 1)
+
+
+def rewards_of(graph: Graph) -> Pay:
+    return Coded([reward.as_integer_ratio() for reward in graph.rewards.table], graph.rewards.codes)
 
 
 def add(x: Ratio, y: Ratio) -> Ratio:

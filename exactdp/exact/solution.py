@@ -1,13 +1,15 @@
 """`solve` and `evaluate`: picking the method, and answering in terms of positions and actions."""
 
-from collections.abc import Hashable
+import warnings
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from exactdp.exact.finite.acyclic import Acyclic
+from exactdp.exact.coverage import Coverage, Place
+from exactdp.exact.finite.acyclic import solve_acyclic
 from exactdp.exact.finite.horizon import Horizon
 from exactdp.exact.values import Values
-from exactdp.model.explore import check_position, explore_from
-from exactdp.model.graph import CHOICE, START, Graph
+from exactdp.model.explore import check_position
+from exactdp.model.graph import START, Graph
 from exactdp.model.play import play
 from exactdp.model.player import Strategy
 from exactdp.model.position import Position
@@ -41,12 +43,12 @@ def optimal_values(problem: Problem) -> Values:
     problem.check_turn_limit()
     graph = problem.graph
     if problem.turns is not None:
-        return Acyclic(problem) if graph.is_graded and _is_narrow(graph) else Horizon(problem)
+        return solve_acyclic(problem) if graph.is_graded and _is_narrow(graph) else Horizon(problem)
     if graph.has_loops:
         from exactdp.exact.infinite.total_reward import solve_loops
 
         return solve_loops(problem)
-    return Acyclic(problem)
+    return solve_acyclic(problem)
 
 
 def _is_narrow(graph: Graph) -> bool:
@@ -64,47 +66,60 @@ class Solution:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self._values = optimal_values(problem)
-        self._solved = [(self._values, 0)]  # Each with the turn in which its problem starts.
-        self.value: Value = result(self._values.value(START, 0))
+        self._coverage = Coverage(problem, optimal_values)
+        self.value: Value = result(self._coverage.first.value(START, 0))
 
-    def value_at(self, position: Position, t: int = 0) -> Value:
-        """The optimal value from `position` in turn `t`."""
+    def value_at(self, position: Position, t: int | None = None) -> Value:
+        """The optimal value from `position` in turn `t`, which is 0 unless given."""
         values, node, t = self._locate(position, t)
         return result(values.value(node, t))
 
-    def action_values(self, position: Position, t: int = 0) -> dict[Hashable, Value]:
+    def action_values(self, position: Position, t: int | None = None) -> dict[Hashable, Value]:
         """The value of each action when optimal play follows. Empty where there is no choice."""
-        values, node, t = self._locate(position, t)
-        actions = _actions(values.problem, node, t)
-        worth = map(result, values.action_values(node, t)) if actions else ()
-        return dict(zip(actions, worth, strict=True))
+        place = values, node, t = self._locate(position, t)
+        worth = map(result, values.action_values(node, t)) if place.actions else ()
+        return dict(zip(place.actions, worth, strict=True))
 
-    def best_actions(self, position: Position, t: int = 0) -> tuple[Hashable, ...]:
+    def best_actions(self, position: Position, t: int | None = None) -> tuple[Hashable, ...]:
         """Every action that ties for best, in the rule's order. Empty where there is no choice."""
-        values, node, t = self._locate(position, t)
-        actions = _actions(values.problem, node, t)
-        return tuple(actions[i] for i in values.best(node, t)) if actions else ()
+        place = values, node, t = self._locate(position, t)
+        actions = place.actions
+        return tuple([actions[i] for i in values.best(node, t)]) if actions else ()
 
     def strategy(self, t: int, position: Position) -> Hashable:
-        """An optimal action. Played throughout, these attain `value`."""
-        values, node, local_t = self._locate(position, t)
-        actions = _actions(values.problem, node, local_t)
-        if not actions:
-            raise ModelError(f"There is no choice at {position!r} in turn {t}, so no action.")
-        return actions[values.chosen(node, local_t)]
+        """An optimal action. Played throughout, these attain `value`.
 
-    def _locate(self, position: Position, t: int) -> tuple[Values, int, int]:
+        A position of other rules is matched by rule name and fields, and decided by these rules.
+        """
+        return self._coverage.action(position, self._turn(t))
+
+    def cover(self, wanted: Iterable[tuple[int, Position]]) -> list[tuple[int, Position]]:
+        """Internal: solve many (t, position) at once. Returns those that cannot be solved."""
+        return self._coverage.cover(wanted)
+
+    def _turn(self, t: int) -> int:
+        turns = self.problem.turns
+        t = peek(t) if turns is None else t
+        is_plain = type(t) is int and t >= 0 and (turns is None or t <= turns)
+        return t if is_plain else whole_number(t, "t", 0, turns)
+
+    def _locate(self, position: Position, t: int | None) -> Place[Values]:
+        if t is None:
+            self._warn_if_only_later(position)
+        return self._coverage.locate(position, 0 if t is None else self._turn(t))
+
+    def _warn_if_only_later(self, position: Position) -> None:
+        """A position that carries its own day belongs to one turn, which is easily left unsaid."""
         check_position(position)
-        t = whole_number(peek(t) if self.problem.turns is None else t, "t", 0, self.problem.turns)
-        for values, start in self._solved:
-            node = values.problem.graph.find(position, t - start) if t >= start else None
-            if node is not None and values.covers(node, t - start):
-                return values, node, t - start
-        start = 0 if self.problem.turns is None else t
-        values = optimal_values(explore_from(self.problem, position, start))
-        self._solved.append((values, start))
-        return values, START, 0
+        graph = self.problem.graph
+        node = graph.find(position) if self.problem.turns is not None else None
+        if node and (t := graph.first_turn.item(node)):
+            warnings.warn(
+                f"Play first reaches {position!r} in turn {t}, but t was left out, so this answer "
+                f"is for turn 0, with all {self.problem.turns} turns to go. Pass t={t}, or t=0 if "
+                "that is meant.",
+                stacklevel=4,
+            )
 
     def __repr__(self) -> str:
         return f"<Solution from {self.problem.start!r}: value {exact_text(self.value)}>"
@@ -125,9 +140,3 @@ class Solution:
         except ModelError:
             return str(t), repr(position), "no total", "", ""
         return str(t), repr(position), *number_cells(value), ", ".join(map(str, best))
-
-
-def _actions(problem: Problem, node: int, t: int) -> tuple[Hashable, ...]:
-    graph = problem.graph
-    has_stopped = t == problem.turns and node >= graph.opening
-    return graph.labels[node] if graph.kind.item(node) == CHOICE and not has_stopped else ()

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from exactdp.model.arrays import Indices, Objects, distinct, runs, spans
+from exactdp.model.arrays import Indices, Mask, Objects, distinct, runs, spans
 from exactdp.model.graph import CHANCE, END, Graph
 from exactdp.support.numbers import Exact
 
@@ -29,6 +29,7 @@ class Batch:
     edges: Indices
     owner: Indices  # Each edge's place in `nodes`.
     targets: Indices
+    flips: Mask | None  # The edges that hand play over, if the graph has any.
     rewards: list[Exact]  # The different rewards.
     reward_of: Indices  # Each edge's place in `rewards`.
     weights: Objects | None  # The edges' odds, unless all are 1.
@@ -51,6 +52,7 @@ class Planner:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
+        self.has_flips = bool(graph.flips.any())
         self.last_stage = int(graph.depth.max()) + 1
         stage = np.where(graph.is_turn, self.last_stage, graph.depth)
         is_lottery = (graph.kind == CHANCE) & (graph.degree > 1)
@@ -91,7 +93,7 @@ class Planner:
     def _batch(self, nodes: Indices) -> Batch:
         edges, starts = spans(self.graph.first, nodes)
         table, reward_of = self.graph.reward_table
-        rewards, reward_of = _subset(table, reward_of[edges])
+        rewards, reward_of = _subset(table, reward_of[edges].astype(np.intp))
         is_lottery = self.rank[nodes[0]] % 2
         totals, total_of = _subset(self.totals, self.total_of[nodes]) if is_lottery else ([], nodes)
         return Batch(
@@ -100,6 +102,7 @@ class Planner:
             edges=edges,
             owner=np.arange(len(nodes)).repeat(self.graph.degree[nodes]),
             targets=self.target[edges],
+            flips=self.graph.flips[edges] if self.has_flips else None,
             rewards=rewards,
             reward_of=reward_of,
             weights=None if self.is_even[nodes].all() else self.weights[edges],

@@ -2,19 +2,28 @@
 
 from abc import ABC, abstractmethod
 
+from exactdp.model.arrays import Mask
 from exactdp.model.problem import Problem
 from exactdp.support.numbers import Exact, Value
 
 
 class Values(ABC):
-    """Values count from turn `t` on, in that turn's money. Actions are a node's edges, from 0."""
+    """Values count from turn `t` on, in that turn's money. Actions are a node's edges, from 0.
+
+    A solver works on `game`, in which each player maximises.
+    """
+
+    is_best: Mask  # By edge, for a solver whose answers do not depend on the turn.
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+        self.problem, self.game = problem, problem.maximising()
 
     @abstractmethod
+    def maximum(self, node: int, t: int) -> Exact | Value:
+        """The optimal value in `game`, of a node that is covered."""
+
     def value(self, node: int, t: int) -> Exact | Value:
-        """The optimal value of a node that is covered."""
+        return -self.maximum(node, t) if self.problem.minimize else self.maximum(node, t)
 
     def covers(self, node: int, t: int) -> bool:
         """Whether the solver computed this node for this turn."""
@@ -28,16 +37,17 @@ class Values(ABC):
         for edge in graph.edges(node):
             ticks = graph.ticks.item(edge)
             after = self.value(graph.target.item(edge), t + ticks)
+            after = -after if graph.flips.item(edge) else after
             if not isinstance(after, float):  # An infinity stays as it is.
                 after = discount * after if ticks and is_discounted else after
-                after = after + graph.rewards[edge] if graph.rewards[edge] else after
+                after = after + reward if (reward := graph.rewards[edge]) else after
             values.append(after)
         return values
 
     def best(self, node: int, t: int) -> list[int]:
         """Every action that ties for best."""
-        value = self.value(node, t)
-        return [action for action, q in enumerate(self.action_values(node, t)) if q == value]
+        edges = self.problem.graph.edges(node)
+        return [i for i, ties in enumerate(self.is_best[edges.start : edges.stop].data) if ties]
 
     def chosen(self, node: int, t: int) -> int:
         """The action that the optimal strategy plays."""

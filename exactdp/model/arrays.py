@@ -1,7 +1,9 @@
 """Index arithmetic on the arrays that hold a graph."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,35 @@ from numpy.typing import NDArray
 Indices: TypeAlias = NDArray[np.signedinteger[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Objects: TypeAlias = NDArray[np.object_]
+T = TypeVar("T")
+
+_PIECE = 2**13
+
+
+@dataclass(frozen=True, eq=False)
+class Coded(Generic[T]):
+    """A long list of few different items: item `i` is `table[codes[i]]`."""
+
+    table: list[T]
+    codes: Indices
+
+    def __getitem__(self, i: int) -> T:
+        item: T = self.table[self.codes.item(i)]
+        return item
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self.table.__getitem__, self.codes.data)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, places: Indices) -> "Coded[T]":
+        """The items at these places. Those that drop out leave the table, except the first."""
+        codes = self.codes[places]
+        used = distinct(np.append(codes, 0))
+        renumbered = np.zeros(len(self.table), dtype=self.codes.dtype)
+        renumbered[used] = np.arange(len(used))
+        return Coded([self.table[i] for i in used.tolist()], renumbered[codes])
 
 
 def spans(first: Indices, rows: Indices) -> tuple[Indices, Indices]:
@@ -18,6 +49,11 @@ def spans(first: Indices, rows: Indices) -> tuple[Indices, Indices]:
     end = length.cumsum()
     start = end - length
     return np.arange(end[-1] if len(end) else 0) + (begin - start).repeat(length), start
+
+
+def pieces(items: Indices) -> Iterator[Indices]:
+    """Views of a long array, so that what is computed from each takes little memory."""
+    return (items[start : start + _PIECE] for start in range(0, len(items), _PIECE))
 
 
 def distinct(items: Indices) -> Indices:

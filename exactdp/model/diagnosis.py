@@ -4,6 +4,7 @@ import re
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Generator, Mapping, Sized
+from fractions import Fraction
 from pathlib import Path
 from types import NoneType
 from typing import Any
@@ -56,6 +57,13 @@ _NOT_BRANCHES: list[tuple[Any, str, str]] = [
 def error_at(graph: Graph, node: int, cause: str, remedy: str) -> ModelError:
     """The form of every error about a position."""
     return ModelError(cause, remedy).but(position=graph.position(node), route=graph.route(node))
+
+
+def some_positions(graph: Graph, nodes: list[int]) -> str:
+    """The first few, to name a loop."""
+    return ", ".join(
+        [repr(graph.position(node)) for node in nodes[:4]] + ["..."] * (len(nodes) > 4)
+    )
 
 
 def describe_failure(culprit: str, error: Exception, remedy: str = _MEND) -> tuple[str, str]:
@@ -118,6 +126,13 @@ def unhashable(key: Key) -> MisuseError:
     )
 
 
+def handover_alone(branch: Branch) -> MisuseError:
+    return MisuseError(
+        f"{branch!r} hands play to another player, but there is only one.",
+        "To pay a cost, write `position - cost`. For a game of two, give explore players=2.",
+    )
+
+
 def check_phase_loops(graph: Graph) -> None:
     inner = ~graph.is_turn[graph.target]
     source, target = graph.source[inner], graph.target[inner]
@@ -125,12 +140,11 @@ def check_phase_loops(graph: Graph) -> None:
     looping = source[component[source] == component[target]]
     if len(looping):
         members = np.flatnonzero(component == component[looping[0]])
-        names = ", ".join(repr(graph.position(node)) for node in members[:4].tolist())
         raise error_at(
             graph,
             looping.item(0),
-            f"play can loop through {names}{(', ...' if len(members) > 4 else '')} without "
-            "passing a @turn.",
+            f"play can loop through {some_positions(graph, members.tolist())} without passing "
+            "a @turn.",
             "Mark one rule in the loop with @turn instead of @phase.",
         )
 
@@ -148,14 +162,35 @@ def too_large(graph: Graph, node: int, excess: str, turns: int | None) -> ModelE
 
 
 def _growth_hint(graph: Graph) -> str:
-    """Name the argument with the most different values in a sample of the positions."""
-    seen: defaultdict[tuple[str, str], dict[object, None]] = defaultdict(dict)
-    stride = (len(graph) // _SAMPLE) | 1
-    for rule, *arguments in graph.keys[START::stride]:
-        seen[rule.name, "self"][rule] = None
-        for name, argument in zip(rule.fields, arguments, strict=True):
-            # Long sequences are slow to hash, and their length is what matters.
-            is_long = isinstance(argument, Sized) and len(argument) > 100
-            seen[rule.name, name][len(argument) if is_long else argument] = None
-    rule_name, name = max(seen, key=lambda field: len(seen[field]))
+    """Name the argument that keeps taking new values: a wide but bounded one soon stops."""
+    middle, stride = len(graph) // 2, (len(graph) // _SAMPLE) | 1
+    early = _values(graph, range(START, middle, stride))
+    late = _values(graph, range(max(START, len(graph) - _SAMPLE // 2), len(graph)))
+    rule_name, name = max(late, key=lambda field: _novelty(early[field], late[field]))
     return f" The argument that grows most is `{name}` of {rule_name}."
+
+
+def _values(graph: Graph, nodes: range) -> defaultdict[tuple[str, str], list[Any]]:
+    """By the names of the rule and the argument."""
+    values: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
+    for rule, *arguments in map(graph.keys.__getitem__, nodes):
+        values[rule.name, "self"].append(rule)
+        for name, x in zip(rule.fields, arguments, strict=True):
+            # Long sequences are slow to hash, and their length is what matters.
+            values[rule.name, name].append(len(x) if isinstance(x, Sized) and len(x) > 100 else x)
+    return values
+
+
+def _novelty(early: list[Any], late: list[Any]) -> tuple[float, float, int]:
+    """How far the late values outgrow the early ones, what share is new, and how many differ."""
+    growth = max(map(_extent, late)) / max([1, *map(_extent, early)])
+    seen = set(early)
+    return max(growth, 1.05), sum(x not in seen for x in late) / len(late), len(set(late))
+
+
+def _extent(value: object) -> float:
+    if isinstance(value, int | Fraction):
+        return min(max(abs(value.numerator), value.denominator), 10**300)
+    if isinstance(value, tuple):
+        return len(value) + sum(map(_extent, value))
+    return len(value) if isinstance(value, Sized) else 0

@@ -1,22 +1,22 @@
 """From rules to a problem."""
 
 import gc
-import random
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactdp.model import diagnosis
-from exactdp.model.builder import Builder
-from exactdp.model.graph import ENDING
-from exactdp.model.position import Paid, Position
+from exactdp.model.builder import build
+from exactdp.model.graph import ENDING, Graph
+from exactdp.model.position import Paid, Position, rule_of
 from exactdp.model.problem import Problem
+from exactdp.model.surroundings import Surroundings
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.numbers import brief, exact, exact_text, whole_number
 
@@ -32,43 +32,81 @@ def explore(
     final: Callable[[Position], Any] | None = None,
     discount: Any = 1,
     minimize: bool = False,
+    players: int = 1,
     max_positions: int | None = None,
 ) -> Problem:
     """Run the rule of every position that play can reach from `start`, once.
 
     Play stops on entering turn `turns`, and is then paid `final(position)`. The rewards of turn
-    `t` weigh `discount**t`. A model with more than `max_positions` positions is refused;
-    the default is 3,000,000.
+    `t` weigh `discount**t`. With `players=2`, `reward - position` hands play to the other player,
+    and a value belongs to the one whose move it is. A model with more than `max_positions`
+    positions is refused; the default is 3,000,000.
     """
     check_position(start)
+    question = question_of(turns, final, discount, minimize, players, max_positions)
+    before = Surroundings(rule_of(start).namer, final)
+    with collector_paused():
+        graph = build(start, question.turns, question.players, question.max_positions)
+    problem = posed(graph, question)
+    _warn_of_side_effects(before)
+    return replace(problem, surroundings=Surroundings(rule_of(start).namer, final))
+
+
+class Question(NamedTuple):
+    """What a `Problem` holds besides its graph."""
+
+    turns: int | None
+    discount: Fraction
+    minimize: bool
+    final: Callable[[Position], Any] | None
+    max_positions: int
+    players: int
+
+
+def question_of(
+    turns: int | None = None,
+    final: Callable[[Position], Any] | None = None,
+    discount: Any = 1,
+    minimize: bool = False,
+    players: int = 1,
+    max_positions: int | None = None,
+) -> Question:
+    """The options of `explore`, checked."""
     if turns is not None:
         turns = whole_number(turns, "turns", 0)
         if turns > MAX_HORIZON:
             raise ModelError("turns may be at most 10**100.", "For more, use long_run.")
     if final is not None and not callable(final):
-        raise MisuseError(f"final must be a function of the position, not {brief(final)}.")
+        raise MisuseError(
+            f"final must be a function of the position, not {brief(final)}.",
+            "Write final=lambda at: ....",
+        )
     if final is not None and turns is None:
-        raise ModelError("final is paid when the turns run out, so it needs turns= as well.")
+        raise ModelError("final is paid when the turns run out.", "It needs turns= as well.")
     discount = Fraction(exact(discount, "the discount"))
     if not 0 <= discount <= 1:
-        raise ModelError(f"the discount must be from 0 to 1, not {exact_text(discount)}.")
+        raise ModelError(
+            f"the discount must be from 0 to 1, not {exact_text(discount)}.",
+            "For a rate of interest r, use 1 / (1 + r).",
+        )
     limit = POSITION_LIMIT.get() if max_positions is None else max_positions
     limit = whole_number(limit, "max_positions", 1)
-    with _watching_for_side_effects(start):
-        return _compile(start, turns, final, discount, bool(minimize), limit, within_turn=False)
+    players = whole_number(players, "players", 1, 2)
+    return Question(turns, discount, bool(minimize), final, limit, players)
 
 
-def explore_from(problem: Problem, position: Position, t: int) -> Problem:
-    """The rest of `problem` for a player who is put at `position` in turn `t`."""
-    turns = None if problem.turns is None else problem.turns - t
-    if turns == 0 and not position._key_[0].is_turn:
-        raise ModelError(f"{position!r} is a phase, and play has stopped by turn {t}.", "Lower t.")
-    question = turns, problem.final, problem.discount, problem.minimize, problem.max_positions
-    return _compile(position, *question, within_turn=True)
+def posed(graph: Graph, question: Question) -> Problem:
+    """The problem of a graph that was made for this question."""
+    if graph.has_loops:
+        diagnosis.check_phase_loops(graph)
+    problem = Problem(graph, *question)
+    if question.turns is not None:
+        _fill_end_values(problem, question.turns)
+    return problem
 
 
 def check_position(position: object) -> None:
-    if type(position) is Paid:
+    if isinstance(position, Paid):
         raise MisuseError(f"Expected a position, not {position!r}.", "Pay that reward in a @phase.")
     if not isinstance(position, Position):
         raise MisuseError(
@@ -87,25 +125,6 @@ def _sketch(thing: object) -> str:
     return brief(thing) if has_repr else f"a {type(thing).__name__}"
 
 
-def _compile(
-    start: Position,
-    turns: int | None,
-    final: Callable[[Position], Any] | None,
-    discount: Fraction,
-    minimize: bool,
-    max_positions: int,
-    within_turn: bool,
-) -> Problem:
-    with collector_paused():
-        graph = Builder(start, turns, max_positions).build(within_turn)
-    if graph.has_loops:
-        diagnosis.check_phase_loops(graph)
-    problem = Problem(graph, turns, discount, minimize, final, max_positions)
-    if turns is not None:
-        _fill_end_values(problem, turns)
-    return problem
-
-
 def _fill_end_values(problem: Problem, turns: int) -> None:
     graph = problem.graph
     for node in np.flatnonzero(graph.is_turn & (graph.kind == ENDING)).tolist():
@@ -121,24 +140,20 @@ def _fill_end_values(problem: Problem, turns: int) -> None:
             raise diagnosis.error_at(graph, node, *failure) from error
 
 
-@contextmanager
-def _watching_for_side_effects(start: Position) -> Iterator[None]:
+def _warn_of_side_effects(before: Surroundings) -> None:
     """Rules written like a simulation run without an error, and give a wrong value."""
-    attributes = getattr(start._key_[0].owner, "__dict__", {})
-    before, lots = dict(attributes), random.getstate()
-    yield
-    # In a pool of threads, the draw may well be another thread's.
-    if random.getstate() != lots and threading.current_thread() is threading.main_thread():
+    if generator := before.drew():
         warnings.warn(
-            "The rules drew from `random`. A rule runs once for each position, so that one draw "
-            "now counts as certain. Write chance(law, lambda outcome: ...) instead.",
-            stacklevel=4,
+            f"The rules drew from `{generator}`. A rule runs once for each position, so that one "
+            "draw now counts as certain. Write chance(law, lambda outcome: ...) instead, where "
+            "the law is a mapping from outcomes to probabilities.",
+            stacklevel=3,
         )
-    if changed := [name for name, value in before.items() if attributes.get(name) is not value]:
+    if changed := before.changed():
         warnings.warn(
-            f"The rules changed self.{changed[0]}. A rule runs once for each position, so "
-            "whatever changes in play must be one of its arguments.",
-            stacklevel=4,
+            f"The rules changed {changed[0]}. A rule runs once for each position, so whatever "
+            "changes in play must be one of its arguments, and a draw must be a chance(law, ...).",
+            stacklevel=3,
         )
 
 

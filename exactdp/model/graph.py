@@ -1,15 +1,18 @@
 """The compiled rules: one node for each position, one edge for each branch."""
 
+import copy
 from collections.abc import Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress, count
 
 import numpy as np
 
-from exactdp.model.arrays import Indices, Mask, strong_components
+from exactdp.model.arrays import Indices, Mask, distinct, pieces, spans, strong_components
+from exactdp.model.keys import Keys
 from exactdp.model.position import BeforeFirstTurn, Key, Position, WithinTurn, position_of
+from exactdp.model.rewards import Rewards
 from exactdp.model.rule import Rule
 from exactdp.support.numbers import Exact, brief
 
@@ -24,6 +27,7 @@ ENDING = 3  # The rule returned a number: one edge, to END.
 UNPLAYED = 4  # No edges: END, and turns that are first entered when no turn is left.
 
 _ROUTE_ENDS = 4
+_EDGES_A_LEVEL = 150  # With fewer, arrays cost more than they save.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +38,7 @@ class Graph:
     first turn does not advance the clock, so a phase that also occurs later has two nodes.
     """
 
-    keys: list[Key]
+    keys: Keys
     kind: Indices
     is_turn: Mask
     first_turn: Indices
@@ -42,8 +46,11 @@ class Graph:
     odds: list[tuple[int, ...]]  # In proportion to the edges' probabilities; () at a CHOICE.
     first: Indices  # The edges of a node are first[node]:first[node + 1].
     target: Indices
-    rewards: list[Exact]
+    rewards: Rewards
+    flips: Mask  # The edges that hand play to the other player, whose gain is this one's loss.
     opening: int
+    # Whether a position has a node for each turn in which play reaches it, instead of just one.
+    is_unrolled: bool = False
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -57,7 +64,7 @@ class Graph:
 
     @cached_property
     def degree(self) -> Indices:
-        return np.diff(self.first)
+        return np.diff(self.first).astype(np.int32)
 
     @cached_property
     def source(self) -> Indices:
@@ -82,14 +89,15 @@ class Graph:
         pairs = zip(self.odds, self.degree.tolist(), strict=True)
         return list(chain.from_iterable(odds or (1,) * degree for odds, degree in pairs))
 
-    @cached_property
+    @property
     def reward_table(self) -> tuple[list[Exact], Indices]:
-        """The different rewards, 0 first, and each edge's place in that list."""
-        # Pairs of integers hash many times faster than Fractions do.
-        ratios = [r if type(r) is int else r.as_integer_ratio() for r in self.rewards]
-        place = {ratio: i for i, ratio in enumerate(dict.fromkeys([0, *ratios]))}
-        table = [Fraction(*r) if isinstance(r, tuple) else r for r in place]
-        return table, np.fromiter(map(place.__getitem__, ratios), np.intp, len(ratios))
+        return self.rewards.table, self.rewards.codes
+
+    def paying(self, rewards: Rewards) -> "Graph":
+        """The same graph with other rewards. What has been worked out about it is kept."""
+        graph = copy.copy(self)
+        vars(graph)["rewards"] = rewards
+        return graph
 
     @cached_property
     def component(self) -> Indices:
@@ -104,7 +112,25 @@ class Graph:
 
     @cached_property
     def has_loops(self) -> bool:
-        return bool(self.in_loop.any())
+        return self.levels is None and bool(self.in_loop.any())
+
+    @cached_property
+    def levels(self) -> list[Indices] | None:
+        """The nodes in groups that lead only to later groups. None with loops, or if too narrow."""
+        waiting = np.zeros(len(self), dtype=np.intp)  # For how many edges into it.
+        for part in pieces(self.target):
+            np.add.at(waiting, part, 1)
+        level: Indices = np.flatnonzero(waiting == 0)
+        levels: list[Indices] = []
+        while len(level) and len(levels) * _EDGES_A_LEVEL < len(self.target):
+            levels.append(level.astype(np.int32))
+            ready = []
+            for nodes in pieces(level):
+                reached = self.target[spans(self.first, nodes)[0]]
+                np.subtract.at(waiting, reached, 1)
+                ready.append(reached[waiting[reached] == 0])
+            level = distinct(np.concatenate(ready))
+        return levels if sum(map(len, levels)) == len(self) else None
 
     def standing_still(self, allowed: Mask) -> tuple[Mask, Mask]:
         """The allowed actions that come straight back, and the lotteries' edges on that way.
@@ -129,6 +155,8 @@ class Graph:
         """For each node, the longest run of phases that can follow it within its turn."""
         inner = ~self.is_turn[self.target] & (self.target != END)
         source, target = self.source[inner], self.target[inner]
+        if not np.isin(source, target).any():  # No phase follows another.
+            return np.bincount(source, minlength=len(self)).clip(max=1)
         order = np.argsort(strong_components(len(self), source, target)[source], kind="stable")
         depth = [0] * len(self)
         for node, phase in zip(source[order].tolist(), target[order].tolist(), strict=True):
@@ -138,31 +166,38 @@ class Graph:
 
     @cached_property
     def _opening_nodes(self) -> dict[Key, int]:
-        return {self.keys[node]: node for node in range(START, self.opening)}
+        return dict(zip(self.keys.between(START, self.opening), count(START)))
 
     @cached_property
     def _later_nodes(self) -> dict[Key, int]:
-        return dict(zip(self.keys[self.opening :], range(self.opening, len(self)), strict=True))
+        keys = self.keys.between(self.opening, len(self))
+        if self.is_unrolled:
+            keys = zip(self.first_turn[self.opening :].data, keys, strict=True)
+        return dict(zip(keys, count(self.opening)))
 
     @cached_property
     def revisited(self) -> frozenset[Key]:
-        """The phases that have two nodes."""
-        opening = self._opening_nodes
-        return frozenset(key for key in self.keys[self.opening :] if opening and key in opening)
+        """The phases of the opening that have another node later."""
+        if not self._opening_nodes:
+            return frozenset()
+        rules = {key[0] for key in self._opening_nodes}
+        alike = compress(count(), map(rules.__contains__, self.keys.rules()))
+        later = (node for node in alike if node >= self.opening)
+        return frozenset(self._opening_nodes.keys() & map(self.keys.__getitem__, later))
 
     @cached_property
     def rules(self) -> list[Rule]:
         """In the order of play. A method has one for each `self`."""
-        return list(dict.fromkeys(key[0] for key in self.keys[START:]))
+        return list(dict.fromkeys(self.keys.rules()))[START:]
 
     @cached_property
     def rule_numbers(self) -> Indices:
         """For each node, its rule's place in `rules`; -1 for END."""
-        place = {rule: i for i, rule in enumerate(self.rules)}
-        return np.array([-1, *(place[key[0]] for key in self.keys[START:])])
+        place = dict(zip([None, *self.rules], count(-1)))
+        return np.fromiter(map(place.__getitem__, self.keys.rules()), np.intp)
 
     def rule(self, node: int) -> Rule:
-        rule: Rule = self.keys[node][0]
+        rule: Rule = self.keys.items[self.keys.start.item(node)]
         return rule
 
     def position(self, node: int) -> Position:
@@ -175,8 +210,9 @@ class Graph:
         """The node of a position in turn `t`, if the graph has one."""
         # A game of phases alone is all opening, and has no clock.
         may_open = (t == 0 and type(position) is not WithinTurn) or self.opening == len(self)
-        node = self._opening_nodes.get(position._key_) if may_open else None
-        return node or self._later_nodes.get(position._key_)
+        key = position._key_
+        node = self._opening_nodes.get(key) if may_open else None
+        return node or self._later_nodes.get((t, key) if self.is_unrolled else key)
 
     def route(self, node: int) -> tuple[str, ...]:
         """A way from the start to `node`, step by step, for an error message."""

@@ -50,7 +50,8 @@ def follow(problem: Problem, strategy: Strategy) -> Play:
     player = Player(problem, strategy)
     problem.check_turn_limit()
     with collector_paused():
-        return _without_horizon(player) if problem.turns is None else _unfold(player, _NEVER)[0]
+        played = _without_horizon(player) if problem.turns is None else _unfold(player, _NEVER)[0]
+    return replace(played, doubts=player.doubts() or played.doubts)
 
 
 def _without_horizon(player: Player) -> Play:
@@ -175,7 +176,7 @@ def _assemble(
         offset = graph.first.item(nodes[i])
         labels[i] = tuple([labels[i][e - offset] for e in edges[first[i] : first[i + 1]]])
     chain = Graph(
-        keys=[graph.keys[n] for n in nodes],
+        keys=graph.keys.take(node),
         kind=np.where(degree == 0, UNPLAYED, kind),
         is_turn=graph.is_turn[node],
         first_turn=turn,
@@ -183,7 +184,8 @@ def _assemble(
         odds=odds,
         first=np.array(first),
         target=order[np.searchsorted(names, wanted, sorter=order)].astype(np.int32),
-        rewards=[graph.rewards[e] for e in edges],
+        rewards=graph.rewards.take(edge),
+        flips=graph.flips[edge],
         opening=int(np.count_nonzero(node < graph.opening)),
     )
     paid = problem.end_values

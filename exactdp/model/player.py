@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property, partial
+from itertools import cycle, islice, starmap
 from typing import Any, TypeAlias
 
 from exactdp.model.diagnosis import describe_failure, error_at
 from exactdp.model.law import odds_of
+from exactdp.model.matching import PLAYING
 from exactdp.model.position import Position
 from exactdp.model.problem import Problem, check_problem
+from exactdp.model.surroundings import Surroundings
 from exactdp.support.clock import settling
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.numbers import brief
@@ -16,16 +19,23 @@ Strategy: TypeAlias = Callable[[int, Position], Any]
 # The edges that play takes out of a node, and their odds.
 Taken: TypeAlias = tuple[range | tuple[int, ...], tuple[int, ...]]
 
+_ASKED_AGAIN = 20
+
 
 class Player:
     def __init__(self, problem: Problem, strategy: Strategy) -> None:
         check_problem(problem)
+        problem.check_one_player("Following a strategy", "Use solve.")
         if not callable(strategy):
             raise MisuseError(
                 f"A strategy is a function strategy(t, position), not {brief(strategy)}.",
                 "For best play, pass solve(problem).strategy.",
             )
         self.problem, self.graph, self.strategy = problem, problem.graph, strategy
+        self._before = Surroundings(strategy)
+        # A sample of its answers, spread evenly however many there are.
+        self._answers: list[tuple[int, int, Taken]] = []
+        self._asked, self._stride = 0, 1
 
     @cached_property
     def _decides(self) -> list[bool]:
@@ -38,17 +48,48 @@ class Player:
         if not self._decides[node]:
             return graph.edges(node), graph.odds[node] or (1,)
         try:
-            return self._ask(node, t)
+            taken = self._ask(node, t)
         except Exception as error:
             cause, remedy = describe_failure("the strategy", error)
             raise error_at(graph, node, f"in turn {t}, {cause}", remedy) from error
+        if self._asked % self._stride == 0:
+            self._answers.append((t, node, taken))
+            if len(self._answers) == 2 * _ASKED_AGAIN:
+                self._answers, self._stride = self._answers[::2], 2 * self._stride
+        self._asked += 1
+        return taken
+
+    def doubts(self) -> tuple[str, ...]:
+        """Why its answers so far may not be the whole strategy: it draws lots, or remembers."""
+        again = islice(cycle(self._answers), 2 * _ASKED_AGAIN)
+        if generator := self._before.drew():
+            fault = f"drew from `{generator}`"
+        elif self._before.may_vary() and not all(starmap(self._repeats, again)):
+            fault = "answers differently when it is asked again"
+        else:
+            return ()
+        return (
+            f"The strategy {fault}. It is asked once for each turn and position, so only those "
+            "answers count. To play at random, return a mapping from actions to probabilities, "
+            "such as {'stop': Fraction(1, 3), 'go': Fraction(2, 3)}.",
+        )
+
+    def _repeats(self, t: int, node: int, taken: Taken) -> bool:
+        try:
+            return self._ask(node, t) == taken
+        except Exception:
+            return False
 
     def settles(self, t: int, node: int, taken: Taken) -> float:
         """The turn from which the answer that it gave in turn `t` can change no more."""
         return settling(partial(self._ask, node), t, taken) if self._decides[node] else t
 
     def _ask(self, node: int, t: int) -> Taken:
-        answer = self.strategy(t, self.graph.position(node))
+        token = PLAYING.set(self.problem)
+        try:
+            answer = self.strategy(t, self.graph.position(node))
+        finally:
+            PLAYING.reset(token)
         if answer in self.graph.labels[node] or not isinstance(answer, Mapping):
             return (self._edge(node, answer),), (1,)
         edges = {self._edge(node, action): p for action, p in answer.items() if p != 0}

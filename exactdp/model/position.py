@@ -15,7 +15,7 @@ Key: TypeAlias = tuple[Any, ...]
 
 
 class Branch:
-    """What a position and `reward + position` share: a reward can be added, and nothing else."""
+    """What a position and `reward + position` share: a reward can be added, or the sign turned."""
 
     __slots__ = ("_key_",)
     __array_ufunc__ = None  # NumPy's integers then leave `reward + position` to us.
@@ -27,7 +27,7 @@ class Branch:
             if isinstance(reward, Branch):
                 self._not_a_number()
             reward = exact(reward, "the reward")
-        paid = Paid()
+        paid = Handover() if type(self) is Handover else Paid()
         paid._key_ = self._key_
         paid._reward_ = self._reward_ + reward if self._reward_ else reward
         return paid
@@ -38,6 +38,14 @@ class Branch:
         if isinstance(cost, Branch):
             self._not_a_number()
         return self + -exact(cost, "the cost")
+
+    def __neg__(self) -> "Paid":
+        paid = Paid() if type(self) is Handover else Handover()
+        paid._key_, paid._reward_ = self._key_, -self._reward_
+        return paid
+
+    def __rsub__(self, reward: Exact) -> "Paid":
+        return -self + reward
 
     def _not_a_number(self, other: object = None) -> NoReturn:
         raise MisuseError(
@@ -54,7 +62,7 @@ class Branch:
         )
 
     __mul__ = __rmul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = _not_a_number
-    __rsub__ = __neg__ = __abs__ = _not_a_number
+    __abs__ = _not_a_number
     __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _not_comparable
 
 
@@ -65,6 +73,15 @@ class Paid(Branch):
 
     def __repr__(self) -> str:
         return f"{self._reward_} + {position_of(self._key_)!r}"
+
+
+class Handover(Paid):
+    """`reward - position`: the other player moves there, and what they get, this one loses."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return f"{self._reward_} - {position_of(self._key_)!r}"
 
 
 class Position(Branch):
@@ -116,7 +133,7 @@ class Position(Branch):
         return hash(self._key_)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _name_again, (self._key_[0].namer, self._key_[1:], type(self))
+        return position_of, (self._key_, type(self))
 
     def __repr__(self) -> str:
         rule, *arguments = self._key_
@@ -162,12 +179,11 @@ def field_hint(branch: Branch) -> str:
     return f"To read a field, write position.{fields[0]}." if fields else ""
 
 
-def _name_again(
-    namer: Callable[..., Position], arguments: tuple[Any, ...], kind: type[Position] = Position
-) -> Position:
+def _name_again(namer: Callable[..., Position], arguments: tuple[Any, ...]) -> Position:
+    """Positions that release 1.0 pickled are loaded by this name."""
     call = inspect.signature(namer).bind_partial()
     call.arguments.update(zip(call.signature.parameters, arguments, strict=True))
-    return position_of(namer(*call.args, **call.kwargs)._key_, kind)
+    return namer(*call.args, **call.kwargs)
 
 
 def turn(rule: Callable[P, Any]) -> Callable[P, Position]:

@@ -1,7 +1,7 @@
 """A problem: the compiled rules, and the question asked of them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -12,13 +12,15 @@ from exactdp.model.arrays import Indices
 from exactdp.model.graph import START, Graph
 from exactdp.model.layers import MAX_TURNS, Layers
 from exactdp.model.position import Position
+from exactdp.model.rewards import negated
+from exactdp.model.surroundings import Surroundings
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.numbers import Exact, brief, exact_text, whole_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
-    """Made by `explore`. `start`, `turns`, `discount` and `minimize` are public."""
+    """Made by `explore`. What it was given is public, as attributes of the same names."""
 
     graph: Graph
     turns: int | None
@@ -26,9 +28,13 @@ class Problem:
     minimize: bool
     final: Callable[[Position], Any] | None
     max_positions: int
+    players: int
     # What a turn's node pays when it is entered with no turn left: an ending's own number, or else
     # `final`. Nodes that are missing pay 0.
     end_values: dict[int, Exact] = field(default_factory=dict)
+    surroundings: Surroundings | None = None  # What the rules read, if the graph came from rules.
+    # For a problem that `against` made: the game of two, and the opponent's strategy.
+    opponent: "tuple[Problem, Callable[[int, Position], Any]] | None" = None
 
     @property
     def start(self) -> Position:
@@ -36,8 +42,19 @@ class Problem:
 
     @property
     def sign(self) -> int:
-        """Every solver maximises. To minimise, rewards and values are multiplied by this."""
+        """The factor between this problem's values and those of `maximising`."""
         return -1 if self.minimize else 1
+
+    def maximising(self) -> "Problem":
+        """Every solver maximises. To minimise is to do so with the sign of each reward turned."""
+        if not self.minimize:
+            return self
+        return replace(
+            self,
+            graph=self.graph.paying(negated(self.graph.rewards)),
+            end_values={node: -value for node, value in self.end_values.items()},
+            minimize=False,
+        )
 
     @cached_property
     def layers(self) -> Layers:
@@ -85,10 +102,15 @@ class Problem:
                 "and its --long-run.",
             )
 
+    def check_one_player(self, what: str, remedy: str) -> None:
+        if self.players > 1:
+            raise ModelError(f"{what} is for games of one player, and this one has two.", remedy)
+
     def __repr__(self) -> str:
         return (
             f"<Problem from {self.start!r}: {len(self.graph) - 1:,} positions, "
-            f"turns={self.turns}, discount={exact_text(self.discount)}, minimize={self.minimize}>"
+            f"turns={self.turns}, discount={exact_text(self.discount)}, minimize={self.minimize}"
+            f"{', players=2' * (self.players == 2)}>"
         )
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from exactdp import ModelError, chance, coin, explore, phase, solve, turn
 from exactdp.games.dice_trading import DiceTrading
+from exactdp.model import position
 
 
 @turn
@@ -37,7 +38,7 @@ def test_positions_can_be_sent_to_another_process():
 
 @pytest.mark.parametrize(
     "misuse",
-    [bool, lambda at: max(at, at), lambda at: 2 * at, lambda at: at + at, lambda at: 1 - at],
+    [bool, lambda at: max(at, at), lambda at: 2 * at, lambda at: at + at, lambda at: at - at],
 )
 def test_a_position_is_no_number(misuse):
     with pytest.raises(TypeError, match="names a position"):
@@ -96,3 +97,50 @@ def test_rules_need_named_arguments():
 
 def test_completion_offers_the_fields():
     assert dir(turn(lambda points, dice: 0)(1, 2)) == ["dice", "points", "rule"]
+
+
+def test_a_position_reads_as_a_named_tuple():
+    at = DiceTrading().shop(7, 2)
+    points, dice = at
+    assert (points, dice, at[1], at[-2], at[:1], len(at)) == (7, 2, 2, 7, (7,), 2)
+    assert at._asdict() == {"points": 7, "dice": 2}
+    assert at._fields == ("points", "dice")
+    assert at != (7, 2)
+    with pytest.raises(TypeError, match=r"position\.points"):
+        at["points"]
+
+
+def test_an_argument_wins_over_an_attribute_of_ours():
+    @turn
+    def odd(rule, _asdict, _fields, _key, _reward, count):
+        return 1 + odd(rule, _asdict, _fields, _key, _reward, count - 1) if count else 0
+
+    at = odd("a", "b", "c", "d", "e", 2)
+    assert (at.rule, at._asdict, at._fields, at._key, at._reward, at.count) == tuple(at)
+    assert solve(explore(at)).value == 2
+
+
+def test_the_positions_that_play_reaches():
+    @phase
+    def toss():
+        return chance(coin(), lambda heads: climb(int(heads)))
+
+    @turn
+    def climb(step):
+        return climb(min(step + 1, 3))
+
+    for problem in explore(toss(), turns=9), explore(toss()):
+        assert problem.positions() == [toss(), climb(1), climb(0), climb(2), climb(3)]
+        assert problem.positions(0) == [toss(), climb(1), climb(0)]
+        assert problem.positions(2) == [climb(2), climb(3)]
+        assert problem.positions(9) == [climb(3)]
+    with pytest.raises(ModelError, match="t must be"):
+        explore(toss(), turns=9).positions(10)
+
+
+def test_a_position_pickled_by_release_1_0_still_loads():
+    class Old:
+        def __reduce__(self):
+            return position._name_again, (walk, tuple(walk(3, tired=True)))
+
+    assert pickle.loads(pickle.dumps(Old())) == walk(3, tired=True)

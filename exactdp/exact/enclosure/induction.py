@@ -53,9 +53,13 @@ def enclose(problem: Problem, *, digits: int = 30) -> Enclosure:
     """Proven bounds on the optimal value, at most `10**-digits` apart, at any horizon."""
     check_problem(problem)
     digits = whole_number(digits, "digits", 0, MAX_DIGITS)
-    if problem.turns is None or problem.turns <= EXACT_TURNS or not problem.graph.has_loops:
+    most_solved = EXACT_TURNS if problem.players == 1 else MAX_TURNS
+    if problem.turns is None or problem.turns <= most_solved or not problem.graph.has_loops:
         value = solve(problem).value
         return Enclosure(value, value)
+    problem.check_one_player(
+        f"A horizon above {MAX_TURNS:,} turns", "Use fewer turns, or leave the horizon out."
+    )
     return Induction(problem, digits).enclosure()
 
 

@@ -1,10 +1,10 @@
 """One turn of backward induction, for all its positions at once.
 
-    V[t](x) = best over edges, or their mean, of   reward + V[t](phase)
-                                              or   reward + discount * V[t+1](turn)
+    V[t](x) = best over edges, or their mean, of   reward ± V[t](phase)
+                                              or   reward ± discount * V[t+1](turn)
 
-The values of a stage are integers over one common denominator, its scale, so the inner loops have
-no gcd.
+The sign is minus where play is handed to the other player. The values of a stage are integers over
+one common denominator, its scale, so the inner loops have no gcd.
 """
 
 import math
@@ -36,8 +36,6 @@ class Backup:
     def __init__(self, problem: Problem) -> None:
         graph = problem.graph
         self.planner = Planner(graph)
-        self.sign = -1 if problem.minimize else 1
-        self.pick = np.minimum if problem.minimize else np.maximum
         # By node, for the stages that are in use.
         self.numerator: Objects = np.zeros(len(graph), dtype=object)
         self.lead: Indices = np.zeros(len(graph), dtype=np.int64)
@@ -80,6 +78,8 @@ class Backup:
 
     def _edge_values(self, batch: Batch, paid: Objects, which: Indices | slice) -> Objects:
         q: Objects = self.numerator[batch.targets[which]]
+        if batch.flips is not None:
+            q[batch.flips[which]] *= -1
         if any(batch.rewards):
             q += paid[batch.reward_of[which]]
         return q
@@ -94,15 +94,15 @@ class Backup:
         if len(best) < len(q):
             contested = (~(is_first & np.append(is_first[1:], True))).nonzero()[0]
             q, owner = q[contested], owner[contested]
-            self.pick.at(best, owner, q)
+            np.maximum.at(best, owner, q)
             self.is_best[batch.edges[contenders[contested]]] = q == best[owner]
         return best
 
     def _contenders(self, batch: Batch, paid: Objects, reads: list[Scaled], scale: int) -> Indices:
         """The edges that may be best, judged on leading bits to save long additions.
 
-        This is exact. Cutting off the low bits of a reward and of a value loses less than one
-        unit each, so an edge that trails by two units or more is strictly worse.
+        This is exact. Cutting off the low bits of a reward and of a value loses at most one
+        unit each, and less in all than two, so an edge that trails by two units is strictly worse.
         """
         everything = np.arange(len(batch.edges))
         if len(batch.edges) == len(batch.nodes):
@@ -111,7 +111,10 @@ class Backup:
         try:
             for part in reads:
                 self.lead[part.nodes] = _leading(part.numerators, shift)
-            lead = self.sign * (self.lead[batch.targets] + _leading(paid, shift)[batch.reward_of])
+            lead = self.lead[batch.targets]
+            if batch.flips is not None:
+                lead[batch.flips] = -lead[batch.flips] - 1
+            lead += _leading(paid, shift)[batch.reward_of]
         except (OverflowError, TypeError):  # Huge values, or Fractions: see `_means`.
             return everything
         ahead = lead[batch.starts]

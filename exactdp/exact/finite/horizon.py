@@ -7,7 +7,6 @@ every sqrt(T)-th turn only, and the rest are computed again when they are asked 
 import math
 from bisect import bisect_left
 from fractions import Fraction
-from functools import lru_cache
 
 import numpy as np
 
@@ -16,17 +15,18 @@ from exactdp.exact.values import Values
 from exactdp.model.arrays import Indices
 from exactdp.model.graph import END, START
 from exactdp.model.problem import Problem
+from exactdp.support.cache import Cache
 from exactdp.support.numbers import Exact
 from exactdp.support.progress import progress
 
 _OPENING = -1  # The phases before the first turn are swept last, like a turn with no discount.
-_CACHED_VALUES = 500_000
+_BYTES_A_VALUE = 120  # For the caches, which then hold half a million.
 
 
 class Horizon(Values):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self.backup = Backup(problem)
+        self.backup = Backup(self.game)
         self.last = problem.layers.turns_played
         self.stride = math.isqrt(self.last) + 1
         self.best_bits: dict[int, tuple[int, bytes]] = {}
@@ -37,14 +37,14 @@ class Horizon(Values):
             self.best_bits[t] = self._pack_best(t)
             if t % self.stride == 0:
                 later = checkpoint = self.checkpoints[t] = _reduced(later, checkpoint.scale)
-        widest = max(len(self._layer(t)) for t in self.checkpoints) + 1
-        self._block = lru_cache(2 + _CACHED_VALUES // (widest * self.stride))(self._sweep_block)
-        self._turn = lru_cache(2 + _CACHED_VALUES // widest)(self._sweep_turn)
+        self._blocks: Cache[int, dict[int, Scaled]] = Cache()
+        self._turns: Cache[int, dict[int, tuple[Exact, int] | Fraction]] = Cache()
 
-    def value(self, node: int, t: int) -> Fraction:
+    def maximum(self, node: int, t: int) -> Fraction:
         if node == END:
             return Fraction(0)
-        values = self._turn(self._clock(node, t))
+        t = self._clock(node, t)
+        values = self._turns.get(t) or self._sweep_turn(t)
         value = values[node]
         if isinstance(value, tuple):  # Reduced when first asked for.
             value = values[node] = Fraction(*value)
@@ -73,7 +73,7 @@ class Horizon(Values):
 
     def _end_values(self) -> Scaled:
         nodes = self._layer(self.last)
-        values = [self.problem.end_values.get(node, 0) for node in nodes.tolist()]
+        values = [self.game.end_values.get(node, 0) for node in nodes.tolist()]
         scale = math.lcm(*(value.denominator for value in values))
         return Scaled(nodes, np.array([int(v * scale) for v in values], dtype=object), scale)
 
@@ -93,20 +93,24 @@ class Horizon(Values):
     def _entering(self, t: int) -> Scaled:
         return self.checkpoints.get(t) or self._block(t - t % self.stride)[t]
 
-    def _sweep_block(self, start: int) -> dict[int, Scaled]:
+    def _block(self, start: int) -> dict[int, Scaled]:
+        if known := self._blocks.get(start):
+            return known
         stop = min(start + self.stride, self.last)
         block = {stop: self.checkpoints[stop]}
         for t in range(stop - 1, start, -1):
             block[t] = self._entering_from(t, block[t + 1])
-        return block
+        size = sum(len(part.nodes) for part in block.values())
+        return self._blocks.keep(start, block, size * _BYTES_A_VALUE)
 
     def _sweep_turn(self, t: int) -> dict[int, tuple[Exact, int] | Fraction]:
         parts = [self.checkpoints[t]] if t == self.last else self._back_up(t, self._entering(t + 1))
-        return {
+        values: dict[int, tuple[Exact, int] | Fraction] = {
             node: (numerator, part.scale)
             for part in parts
             for node, numerator in zip(part.nodes.tolist(), part.numerators, strict=True)
         }
+        return self._turns.keep(t, values, len(values) * _BYTES_A_VALUE)
 
 
 def _reduced(part: Scaled, earlier_scale: int) -> Scaled:

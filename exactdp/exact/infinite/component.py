@@ -1,59 +1,53 @@
-"""One strongly connected part of the graph, as a textbook component of states and actions.
+"""One strongly connected component of the graph, as a textbook table of states and actions.
 
-An action is worth  (constant / scale + sum of weights[j] * V(j) - turns * gain) / total.
+An action is a linear form. Its columns are the component's states, then the gain, which each new
+turn costs in the long run, and then the known numbers: rewards, and values outside the component.
 
 The states are the turns, the decisions, and the phases that several edges share. Any other phase
-is written into the one action that leads to it, so it is no unknown.
+is written into the one action that leads to it.
+
+With two players, a value belongs to whoever moves, and a weight is negative where play is handed
+over. Each state is on one side; a position at which either player may be to move has two states.
 """
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from exactdp.exact.infinite.reach import NO_EDGE, components
-from exactdp.exact.ratios import ZERO, Ratio, add
+from exactdp.exact.backward import NO_EDGE
+from exactdp.exact.infinite.forms import Form, substituted
+from exactdp.exact.infinite.reach import components
+from exactdp.exact.ratios import ZERO, Pay, Ratio
 from exactdp.model.arrays import Mask, runs
 from exactdp.model.graph import Graph
-from exactdp.model.problem import Problem
 from exactdp.support.numbers import Exact
 
-Pay: TypeAlias = Callable[[int], Ratio]  # What an edge pays a player who maximises.
 Policy: TypeAlias = list[int]  # For each state, one of its actions.
-_INLINE = -1  # In place of a state's number, for a phase that is written into an action.
-
-
-def rewards_of(problem: Problem) -> Pay:
-    """Minimising is maximising with the signs of the rewards turned."""
-    rewards, sign = problem.graph.rewards, -1 if problem.minimize else 1
-    return lambda edge: (sign * rewards[edge].numerator, rewards[edge].denominator)
-
-
-def signed(problem: Problem, ratio: Ratio) -> Fraction:
-    """A value of the player who maximises, in the problem's own sign."""
-    return Fraction(-ratio[0] if problem.minimize else ratio[0], ratio[1])
 
 
 class Action(NamedTuple):
     edge: int  # NO_EDGE for stopping.
-    total: int
-    weights: dict[int, int]
-    turns: int
+    form: Form
     leaves: bool  # Whether it may take play out of the component.
-    constant: int
 
 
 @dataclass
 class Component:
     nodes: list[int]  # By state.
-    is_turn: list[bool]
+    side: list[bool]
     actions: list[list[Action]]
-    scale: int
+    turns: list[int]  # The states that begin a turn.
+    phases: list[int]  # The others, each after those that it leads to.
+    known: dict[int, Ratio]  # By column.
+    positions: int  # With the phases that are no states.
 
     def __len__(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def gain_column(self) -> int:
         return len(self.nodes)
 
     def played(self, policy: Policy) -> list[Action]:
@@ -67,78 +61,140 @@ class SubMDP:
     """The allowed edges of a graph, with what they pay and how they are discounted."""
 
     def __init__(self, graph: Graph, allowed: Mask, pay: Pay, discount: Exact = 1) -> None:
-        self.graph, self.allowed, self.pay = graph, allowed, pay
-        self.discount = discount.as_integer_ratio()
-        self.label = components(graph, allowed)
+        self.graph, self.allowed, self.pay, self.discount = graph, allowed, pay, discount
+        self.label = graph.component if allowed.all() else components(graph, allowed)
         is_shared = np.bincount(graph.target[allowed], minlength=len(graph)) > 1
         self.is_state: Mask = graph.is_turn | graph.is_decision | is_shared
+        self.has_sides = bool(graph.flips.any())
 
-    def parts(self) -> Iterator[list[int]]:
-        """The nodes that have edges, by component. Each part leads only to those before it."""
-        nodes = np.unique(self.graph.source[self.allowed])
-        nodes = nodes[np.argsort(self.label[nodes], kind="stable")]
-        listed = nodes.tolist()
-        return (listed[start:stop] for start, stop in runs(self.label[nodes]))
+    def parts(self) -> Iterator[tuple[list[int], bool]]:
+        """The nodes that have edges, in groups that lead only to those before them.
 
-    def options(self, node: int) -> list[range]:
-        """The edges of each action that is allowed. A lottery is one action."""
-        edges = self.graph.edges(node)
-        if self.graph.odds[node]:
-            return [edges]
-        return [range(edge, edge + 1) for edge in edges if self.allowed.item(edge)]
+        A group is a loop, if the flag is set, or else a run of nodes that are in none.
+        """
+        graph, label = self.graph, self.label
+        source, target = graph.source[self.allowed], graph.target[self.allowed]
+        is_loop = np.zeros(len(graph), dtype=bool)
+        is_loop[source[label[source] == label[target]]] = True
+        nodes = np.flatnonzero(np.bincount(source))
+        nodes = nodes[np.argsort(label[nodes], kind="stable")]
+        for start, stop in runs(np.where(is_loop[nodes], label[nodes], -1)):
+            yield nodes[start:stop].tolist(), is_loop.item(nodes[start])
 
     def component(
         self,
         part: list[int],
         outside: Callable[[int], Ratio] = lambda node: ZERO,
         stops: Mapping[int, Ratio] = {},
+        pays_gain: bool = False,
     ) -> Component:
         """`outside` values the nodes that the part leads to. At `stops`, one may stop for a sum."""
-        nodes = [node for node in part if self.is_state.item(node)]
-        state = dict.fromkeys(part, _INLINE) | {node: i for i, node in enumerate(nodes)}
-        drafts = [
-            [self._draft(node, edges, state, outside) for edges in self.options(node)]
-            + ([((NO_EDGE, 1, {}, 0, True), stops[node])] if node in stops else [])
-            for node in nodes
-        ]
-        bottoms = {bottom for row in drafts for _, (_, bottom) in row}
-        scale = math.lcm(*bottoms)
-        times = {bottom: scale // bottom for bottom in bottoms}
-        actions = [
-            [Action(*fields, top * times[bottom]) for fields, (top, bottom) in row]
-            for row in drafts
-        ]
-        return Component(nodes, self.graph.is_turn[nodes].tolist(), actions, scale)
+        return _Draft(self, part, outside, pays_gain).component(stops)
 
-    def _draft(
-        self, node: int, edges: range, state: dict[int, int], outside: Callable[[int], Ratio]
-    ) -> tuple[tuple[int, int, dict[int, int], int, bool], Ratio]:
-        """An action's other fields, and its constant, which is a ratio until the scale is known."""
-        graph, pay, (p, q) = self.graph, self.pay, self.discount
-        target, ticks = graph.target.data, graph.ticks.data
-        # The action's own edges, then those of each phase written into it. An edge of such a fork
-        # is taken with probability share * weight / whole.
-        odds = graph.odds[node] or (1,)
-        forks = [(edges, odds, 1, sum(odds))]
-        for branches, odds, share, whole in forks:
-            for edge, weight in zip(branches, odds, strict=True):
-                if state.get(phase := target[edge]) == _INLINE:
-                    inner = graph.odds[phase] or (1,)
-                    forks.append((graph.edges(phase), inner, share * weight, whole * sum(inner)))
-        total = math.lcm(*[fork[-1] for fork in forks])
+
+class _Draft:
+    """A seat is a node with the side that moves there: `node` for the first, `~node` else."""
+
+    def __init__(
+        self, mdp: SubMDP, part: list[int], outside: Callable[[int], Ratio], pays_gain: bool
+    ) -> None:
+        self.mdp, self.graph, self.outside, self.pays_gain = mdp, mdp.graph, outside, pays_gain
+        seats = self._seats(part) if mdp.has_sides else part
+        is_state = mdp.is_state.data
+        self.states = [seat for seat in seats if is_state[max(seat, ~seat)]]
+        self.private = [seat for seat in seats if not is_state[max(seat, ~seat)]]
+        # Private phases have negative columns until they are written in.
+        self.column = {seat: i for i, seat in enumerate(self.states)}
+        self.column.update((seat, ~i) for i, seat in enumerate(self.private))
+        self.known: dict[int, Ratio] = {}
+        self.known_column: dict[int | Ratio, int] = {}  # By node outside, or by amount.
+
+    def _seats(self, part: list[int]) -> list[int]:
+        """Those that play reaches from the first node, within the part."""
+        graph, inside = self.graph, set(part)
+        target, flips = graph.target.data, graph.flips.data
+        seats, seen = part[:1], set(part[:1])
+        for seat in seats:
+            for edge in graph.edges(max(seat, ~seat)):
+                if (node := target[edge]) in inside:
+                    after = ~node if (seat < 0) != flips[edge] else node
+                    if after not in seen:
+                        seen.add(after)
+                        seats.append(after)
+        return sorted(seats, key=lambda seat: max(seat, ~seat))
+
+    def component(self, stops: Mapping[int, Ratio]) -> Component:
+        graph, depth = self.graph, self.graph.depth.data
+        written: dict[int, Form] = {}
+        leaving: set[int] = set()
+
+        def finished(action: Action) -> Action:
+            leaves = action.leaves or not leaving.isdisjoint(action.form.weights)
+            return Action(action.edge, substituted(action.form, written), leaves)
+
+        for seat in sorted(self.private, key=lambda seat: depth[max(seat, ~seat)]):
+            _, written[self.column[seat]], leaves = finished(*self._actions(seat))
+            if leaves:
+                leaving.add(self.column[seat])
+        actions = [list(map(finished, self._actions(seat))) for seat in self.states]
+        nodes = [max(seat, ~seat) for seat in self.states]
+        for node, row in zip(nodes, actions, strict=True) if stops else ():
+            if node in stops:
+                row.append(Action(NO_EDGE, Form(1, {self._amount(stops[node]): 1}), True))
+        is_turn = graph.is_turn[nodes].tolist()
+        turns = [i for i in range(len(nodes)) if is_turn[i]]
+        phases = sorted(
+            (i for i in range(len(nodes)) if not is_turn[i]), key=lambda i: depth[nodes[i]]
+        )
+        side = [seat < 0 for seat in self.states]
+        return Component(nodes, side, actions, turns, phases, self.known, len(self.column))
+
+    def _actions(self, seat: int) -> list[Action]:
+        """A lottery is one action."""
+        node, allowed = max(seat, ~seat), self.mdp.allowed
+        edges = self.graph.edges(node)
+        if odds := self.graph.odds[node]:
+            return [self._action(seat, edges, odds)]
+        return [self._action(seat, range(e, e + 1), (1,)) for e in edges if allowed.item(e)]
+
+    def _action(self, seat: int, edges: range, odds: tuple[int, ...]) -> Action:
+        """The mean over the edges of  pay ± discount**ticks * V(target) - ticks * gain."""
+        graph, pay = self.graph, self.mdp.pay
+        p, q = self.mdp.discount.numerator, self.mdp.discount.denominator
         weights: dict[int, int] = {}
-        constant, turns, leaves = ZERO, 0, False
-        for branches, odds, share, whole in forks:
-            share *= total // whole
-            for edge, weight in zip(branches, odds, strict=True):
-                mass, (top, bottom), j = share * weight, pay(edge), state.get(target[edge])
-                if top:
-                    constant = add(constant, (top * mass * q, bottom))
-                turns += mass * q * ticks[edge]
-                mass *= p if ticks[edge] else q
-                if j is None:
-                    top, bottom = outside(target[edge])
-                    constant, leaves = add(constant, (top * mass, bottom)), True
-                elif j != _INLINE and mass:
-                    weights[j] = weights.get(j, 0) + mass
-        return (edges.start, total * q, weights, turns, leaves or p < q), constant
+        leaves = p < q
+        for edge, weight in zip(edges, odds, strict=True):
+            node, ticks, flips = (
+                graph.target.item(edge),
+                graph.ticks.item(edge),
+                graph.flips.item(edge),
+            )
+            if (amount := pay[edge])[0]:
+                j = self._amount(amount)
+                weights[j] = weights.get(j, 0) + weight * q
+            if ticks and self.pays_gain:
+                j = len(self.states)
+                weights[j] = weights.get(j, 0) - weight * q
+            k = self.column.get(~node if (seat < 0) != flips else node)
+            if k is None:
+                k, leaves = self._exit(node), True
+            if k is not None and (p or not ticks):
+                weights[k] = weights.get(k, 0) + (-weight if flips else weight) * (
+                    p if ticks else q
+                )
+        return Action(edges.start, Form(sum(odds) * q, weights), leaves)
+
+    def _amount(self, amount: Ratio) -> int:
+        return self.known_column.get(amount) or self._new_column(amount, amount)
+
+    def _exit(self, node: int) -> int | None:
+        """None for a value of 0, which needs no column."""
+        if node in self.known_column:
+            return self.known_column[node]
+        value = self.outside(node)
+        return self._new_column(node, value) if value[0] else None
+
+    def _new_column(self, name: int | Ratio, value: Ratio) -> int:
+        column = self.known_column[name] = len(self.states) + 1 + len(self.known)
+        self.known[column] = value
+        return column

@@ -10,11 +10,12 @@ so the best that is left over, on average over T, is h(x) plus the best gain whe
 
 import numpy as np
 
-from exactdp.exact.infinite.component import Pay, SubMDP
+from exactdp.exact.backward import NO_EDGE
+from exactdp.exact.infinite.component import SubMDP
 from exactdp.exact.infinite.policy_iteration import best_gain
-from exactdp.exact.infinite.reach import NO_EDGE, any_of, first_of, sources, touching
-from exactdp.exact.ratios import ZERO, Ratio, add, subtract
-from exactdp.model.arrays import Indices, Mask
+from exactdp.exact.infinite.reach import any_of, first_of, sources, touching
+from exactdp.exact.ratios import ZERO, Pay, Ratio, add, subtract
+from exactdp.model.arrays import Coded, Indices, Mask
 from exactdp.model.explore import collector_paused
 from exactdp.model.graph import Graph
 from exactdp.support.progress import progress
@@ -34,17 +35,16 @@ class MeanPayoff:
         self.choice = np.full(len(graph), NO_EDGE)
         self.is_tight = loops & ~graph.is_decision[graph.source]
         mdp = SubMDP(graph, loops, pay)
-        for part in progress(mdp.parts(), "Solving", "loops"):
-            component = mdp.component(part)
-            optimum = best_gain(component)
-            self.choice[component.nodes] = component.edges(optimum.policy)
-            self.is_tight[optimum.tied] = True
-            for node, bias, is_turn in zip(
-                component.nodes, optimum.values, component.is_turn, strict=True
-            ):
-                if is_turn:
-                    self.gain[node] = optimum.gain, optimum.denominator
-                    self.bias[node] = bias, optimum.denominator
+        for part, _ in progress(mdp.parts(), "Solving", "loops"):
+            component = mdp.component(part, pays_gain=True)
+            evaluation, tied = best_gain(component)
+            self.choice[component.nodes] = component.edges(evaluation.policy)
+            rows = zip(component.actions, tied, strict=True)
+            self.is_tight[[row[k].edge for row, best in rows for k in best]] = True
+            numerators, denominator = evaluation.numerators, evaluation.denominator
+            for turn in component.turns:
+                self.gain[component.nodes[turn]] = numerators[component.gain_column], denominator
+                self.bias[component.nodes[turn]] = numerators[turn], denominator
 
 
 def left_over(
@@ -54,10 +54,7 @@ def left_over(
 
     `loops` are the end components of tight edges. A turn that `bias` lacks has 0.
     """
-
-    def pay(edge: int) -> Ratio:
-        return subtract(ZERO, bias.get(graph.target.item(edge), ZERO))
-
+    pay = Coded([subtract(ZERO, bias.get(node, ZERO)) for node in range(len(graph))], graph.target)
     turns = np.flatnonzero(sources(graph, loops) & graph.is_turn).tolist()
     uneven = np.zeros(len(graph), dtype=bool)
     uneven[[node for node in turns if bias.get(node, ZERO)[0]]] = True

@@ -5,133 +5,151 @@
 
 Solve the equations of one policy, switch wherever another action is strictly better, and stop when
 none is. No policy comes twice, and the last comparison proves the equation at every state.
+
+With two players this is Hoffman and Karp's strategy iteration: the second side switches only when
+the first has found its best reply. Improving both at once can cycle.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from exactdp.exact.infinite.component import Action, Component, Policy
-from exactdp.exact.infinite.policies import closed_states, leading_to, leaving
+from exactdp.exact.infinite.component import Component, Policy
+from exactdp.exact.infinite.evaluation import Evaluation
+from exactdp.exact.infinite.policies import closed_states, leading_to, leaving, next_turn
 from exactdp.exact.infinite.warm_start import guess
-from exactdp.exact.linear.approximate import Row
-from exactdp.exact.linear.refinement import FEW_UNKNOWNS, Estimate, estimate_linear, solve_linear
+from exactdp.exact.linear.refinement import FEW_UNKNOWNS
+from exactdp.exact.ratios import sign, subtract
 from exactdp.support.progress import progress
 
 # For the guess. The values of an endless game grow as 1/leak, and must leave digits to compare.
 _TOTAL_LEAK = 1e-12
 _AVERAGE_LEAK = 1e-7
 _ESTIMATED_ROUNDS = 1_000
+_SHORT_BITS = 1_000
 
 
-@dataclass
-class Evaluated:
-    """A policy, and its `values` and `gain` as numerators over `denominator`."""
-
-    policy: Policy
-    values: list[int]
-    gain: int
-    denominator: int
-    tied: list[int]  # The edges of the actions that are just as good as the policy's.
+class Optimum(NamedTuple):
+    evaluation: Evaluation
+    tied: list[list[int]]  # For each state, all its best actions.
 
 
-Solver: TypeAlias = Callable[[list[Row], list[int]], Estimate]
-Rounds: TypeAlias = Callable[[Component, Policy, Solver], Iterator[Evaluated]]
+Rounds: TypeAlias = Callable[[Component, Policy, bool], Iterator[Optimum]]
 
 
-def best_total(component: Component) -> Evaluated:
-    """The best of the policies that leave the component for sure. No loop in it may gain."""
-    return _best(component, _total_rounds, _TOTAL_LEAK)
+def best_total(component: Component, mend: Callable[[Policy], Policy] = list) -> Optimum:
+    """The best of the policies that leave the component for sure. No loop in it may gain.
+
+    With two players, `mend` must give the second side a strategy that leaves whatever the first
+    does, and the first side must have one too.
+    """
+    start = mend(_start(component, _total_rounds, _TOTAL_LEAK))
+    return _last(_total_rounds(component, start, True))
 
 
-def best_gain(component: Component) -> Evaluated:
+def best_gain(component: Component) -> Optimum:
     """For an end component, where the best gain is the same from every state."""
-    return _best(component, _gain_rounds, _AVERAGE_LEAK)
+    return _last(_gain_rounds(component, _start(component, _gain_rounds, _AVERAGE_LEAK), True))
 
 
-def _best(component: Component, rounds: Rounds, leak: float) -> Evaluated:
+def _start(component: Component, rounds: Rounds, leak: float) -> Policy:
     """Exact rounds are dear. Floats find the start, and estimates settle the near ties in it."""
     policy = [0] * len(component)
-    if len(component) > FEW_UNKNOWNS and any(len(actions) > 1 for actions in component.actions):
-        estimated = islice(
-            rounds(component, guess(component, leak), estimate_linear), _ESTIMATED_ROUNDS
-        )
-        policy = _last(progress(estimated, "Improving the strategy", "rounds")).policy
-    return _last(rounds(component, policy, lambda rows, rhs: (*solve_linear(rows, rhs), 0)))
+    if all(len(actions) == 1 for actions in component.actions):
+        return policy
+    if len(component.turns) > FEW_UNKNOWNS:
+        policy = guess(component, leak)
+    elif all(bottom.bit_length() < _SHORT_BITS for _, bottom in component.known.values()):
+        return policy
+    seen = set()
+    estimates = islice(rounds(component, policy, False), _ESTIMATED_ROUNDS)
+    for estimate, _ in progress(estimates, "Improving the strategy", "rounds"):
+        policy = estimate.policy
+        if tuple(policy) in seen:
+            break
+        seen.add(tuple(policy))
+    return policy
 
 
-def _last(rounds: Iterable[Evaluated]) -> Evaluated:
+def _last(rounds: Iterator[Optimum]) -> Optimum:
     return deque(rounds, maxlen=1).pop()
 
 
-def _total_rounds(component: Component, better: Policy, solve: Solver) -> Iterator[Evaluated]:
-    """Exact improvement never makes a policy stay for ever: the loop that it closed would gain."""
+def _total_rounds(component: Component, better: Policy, is_exact: bool) -> Iterator[Optimum]:
+    """An exact switch on the first side never makes play stay for ever: that loop would gain."""
+    sides = [[i for i, x in enumerate(component.side) if x == side] for side in (False, True)]
     policy = None
     while better != policy:
         policy = leaving(component, better)
-        values, denominator, error = solve(*_equations(component.played(policy)))
-        better, tied = _improve(component, policy, (values, denominator, error), gain=0)
-        yield Evaluated(policy, values, 0, denominator * component.scale, tied)
+        evaluation = Evaluation(component, policy, is_exact)
+        better, tied = policy.copy(), [[k] for k in policy]
+        for states in sides:
+            if better == policy or not is_exact:  # Estimates only guess, and may risk a cycle.
+                _improve(evaluation, states, better, tied)
+        yield Optimum(evaluation, tied)
 
 
-def _gain_rounds(component: Component, better: Policy, solve: Solver) -> Iterator[Evaluated]:
+def _gain_rounds(component: Component, better: Policy, is_exact: bool) -> Iterator[Optimum]:
     """Each policy is made to lead to one closed class, so that it has one gain.
 
     A closed class in which a state has just switched has a higher gain than the old class.
     """
     policy, anchor = [-1] * len(component), 0
     while better != policy:
-        anchor = next(
-            (i for i in closed_states(component, better) if better[i] != policy[i]), anchor
-        )
-        policy = leading_to(component, better, [anchor])
-        rows, rhs = _equations(component.played(policy))
-        # The anchor's bias is 0, which frees its column for the gain.
-        for row, action in zip(rows, component.played(policy), strict=True):
-            row[anchor] = action.turns
-        values, denominator, error = solve(rows, rhs)
-        gain, values[anchor] = values[anchor], 0
-        better, tied = _improve(component, policy, (values, denominator, error), gain)
-        yield Evaluated(policy, values, gain, denominator * component.scale, tied)
-
-
-def _equations(played: list[Action]) -> tuple[list[Row], list[int]]:
-    rows = [{j: -weight for j, weight in action.weights.items()} for action in played]
-    for i, action in enumerate(played):
-        rows[i][i] = rows[i].get(i, 0) + action.total
-    return rows, [action.constant for action in played]
+        switched = (i for i in closed_states(component, better) if better[i] != policy[i])
+        anchor = next_turn(component, better, next(switched, anchor))
+        policy = leading_to(component, better, anchor)
+        evaluation = Evaluation(component, policy, is_exact, anchor)
+        better, tied = policy.copy(), [[k] for k in policy]
+        _improve(evaluation, list(range(len(component))), better, tied)
+        yield Optimum(evaluation, tied)
 
 
 def _improve(
-    component: Component, policy: Policy, solved: Estimate, gain: int
-) -> tuple[Policy, list[int]]:
-    """The policy with beaten actions replaced. If there are none, also the edges that tie.
+    evaluation: Evaluation, states: list[int], better: Policy, tied: list[list[int]]
+) -> None:
+    """Put actions that beat the policy's into `better`. If none do, fill in those that tie."""
+    rows = evaluation.component.actions
+    if not any(len(rows[i]) > 1 for i in states):
+        return
+    close = _switch_if_clear(evaluation, states, better)
+    if close is None or not evaluation.is_exact:
+        return
+    for i, k in close:
+        played, other = evaluation.forms[i], rows[i][k].form
+        excess = played != other and sign(subtract(*map(evaluation.exactly, (other, played))))
+        if excess > 0:
+            better[i] = k
+        elif excess == 0:
+            tied[i].append(k)
 
-    A state's value is raised, rounding down, as soon as it can do better. It stays a lower bound,
-    and good news runs the length of a corridor in one round instead of one state a round.
+
+def _switch_if_clear(
+    evaluation: Evaluation, states: list[int], better: Policy
+) -> list[tuple[int, int]] | None:
+    """Compare in fixed point. If nothing switches, the (state, action)s that are too close to call.
+
+    A state's value is raised as soon as it is sure to do better. It stays a lower bound, and good
+    news runs the length of a corridor in one round instead of one state a round.
     """
-    values, denominator, error = solved[0].copy(), solved[1], solved[2]
-    better, tied, margin = policy.copy(), [], 16 * error
-    for order in (range(len(component) - 1, -1, -1), range(len(component))):
+    x, margin, rows = evaluation.fixed.copy(), 2 * evaluation.error, evaluation.component.actions
+    close, has_switched = [], False
+    for order in (reversed(states), states):
         for i in order:
-            actions = component.actions[i]
-            # By how much each action beats the state's value, times the action's total.
-            excess = [
-                constant * denominator
-                + sum([weight * values[j] for j, weight in weights.items()])
-                - turns * gain
-                - total * values[i]
-                for _, total, weights, turns, _, constant in actions
+            played = better[i]
+            q = [
+                sum([weight * x[j] for j, weight in weights.items()]) // total
+                for _, (total, weights), _ in rows[i]
             ]
-            for k, action in enumerate(actions):
-                total = actions[better[i]].total
-                if excess[k] == 0:
-                    tied.append(action.edge)
-                if excess[k] * total > (excess[better[i]] + margin * total) * action.total:
-                    better[i] = k
-            values[i] += max(0, excess[better[i]] // actions[better[i]].total)
-        if better == policy:
-            break
-    return better, tied
+            best = max(q)
+            if best > q[played] + margin:
+                better[i], has_switched = q.index(best), True
+            elif not has_switched:
+                close += [
+                    (i, k) for k, y in enumerate(q) if k != played and y >= q[played] - margin
+                ]
+            x[i] = max(x[i], q[better[i]] - margin)
+        if not has_switched:
+            return close
+    return None

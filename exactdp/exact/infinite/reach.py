@@ -6,10 +6,9 @@ the outcomes of each lottery. A `choice` array gives an edge for each node, or N
 
 import numpy as np
 
+from exactdp.exact.backward import NO_EDGE
 from exactdp.model.arrays import Indices, Mask, strong_components
 from exactdp.model.graph import CHOICE, Graph
-
-NO_EDGE = -1
 
 
 def sources(graph: Graph, edges: Mask) -> Mask:

@@ -1,26 +1,29 @@
 """The best total reward of play that ends or stops, one strongly connected part at a time.
 
-    V(x) = max over edges, or their mean, of   pay + discount**ticks * V(target)
+    V(x) = max over edges, or their mean, of   pay ± discount**ticks * V(target)
     V(x) >= stops[x]                           where the player may stop instead
 
-A node outside every loop takes one such step. A loop takes policy iteration.
+A node outside every loop takes one such step. A loop takes policy iteration, and keeps the values
+of its unknowns only: those of its other phases follow from them when they are asked for.
 """
 
-from collections.abc import Mapping
-from math import gcd
+import math
+from collections.abc import Callable, Mapping
 
-import numpy as np
-
-from exactdp.exact.infinite.component import Component, SubMDP
-from exactdp.exact.infinite.policy_iteration import Evaluated, best_total
-from exactdp.exact.infinite.reach import NO_EDGE, sources
-from exactdp.exact.ratios import ZERO, Ratio, add
+from exactdp.exact.backward import NO_EDGE, NOT_KEPT, Backward
+from exactdp.exact.infinite.component import Component, Policy, SubMDP
+from exactdp.exact.infinite.policy_iteration import Optimum, best_total
+from exactdp.exact.ratios import Ratio
 from exactdp.model.explore import collector_paused
-from exactdp.model.graph import CHOICE
 from exactdp.support.progress import progress
 
 
-class ShortestPath:
+def _alone(component: Component) -> tuple[Optimum, Policy]:
+    optimum = best_total(component)
+    return optimum, optimum.evaluation.policy
+
+
+class ShortestPath(Backward):
     """Without a discount, no loop may gain, and from each node play must be able to end or stop.
 
     `choice` is a strategy that attains the values; NO_EDGE at a turn means stopping. `is_best`
@@ -28,58 +31,37 @@ class ShortestPath:
     """
 
     @collector_paused()
-    def __init__(self, mdp: SubMDP, stops: Mapping[int, Ratio] = {}) -> None:
-        self.mdp, graph = mdp, mdp.graph
-        self.choice = np.full(len(graph), NO_EDGE)
-        self.is_best = mdp.allowed & ((graph.kind != CHOICE) | (graph.degree == 1))[graph.source]
-        is_inner = mdp.label[graph.source] == mdp.label[graph.target]
-        in_loop = sources(graph, mdp.allowed & is_inner).data
-        # The phases inside a loop's actions are None until they are asked for.
-        self._values: list[Ratio | None] = [None if looping else ZERO for looping in in_loop]
-        for part in progress(mdp.parts(), "Solving", "positions"):
-            if in_loop[part[0]]:
-                component = mdp.component(part, self.value, stops)
-                self._record(component, best_total(component))
+    def __init__(
+        self,
+        mdp: SubMDP,
+        stops: Mapping[int, Ratio] = {},
+        solve: Callable[[Component], tuple[Optimum, Policy]] = _alone,
+    ) -> None:
+        super().__init__(mdp.graph, mdp.pay, mdp.discount, mdp.allowed)
+        tied: list[int] = []
+        for part, is_loop in progress(list(mdp.parts()), "Solving", "loops"):
+            if is_loop:
+                for node in part:
+                    self.bottom[node] = NOT_KEPT
+                tied += self._record(*solve(mdp.component(part, self.ratio, stops)))
             else:
-                self._back_up(part[0])
+                self.back_up(progress(part, "Solving", "positions") if len(part) > 10**5 else part)
+        self.is_best = self.best_edges()
+        self.is_best[tied] = True
+        self.is_best |= mdp.allowed & ~mdp.graph.is_decision[mdp.graph.source]
 
-    def value(self, node: int) -> Ratio:
-        if (known := self._values[node]) is not None:
-            return known
-        graph, pending = self.mdp.graph, [node]
-        for phase in pending:
-            targets = map(graph.target.item, graph.edges(phase))
-            pending += [after for after in targets if self._values[after] is None]
-        return [self._back_up(phase) for phase in reversed(pending)][-1]
-
-    def _record(self, component: Component, optimum: Evaluated) -> None:
-        for node, numerator in zip(component.nodes, optimum.values, strict=True):
-            self._values[node] = numerator, optimum.denominator
-        self.choice[component.nodes] = component.edges(optimum.policy)
-        self.is_best[[edge for edge in optimum.tied if edge != NO_EDGE]] = True
-
-    def _back_up(self, node: int) -> Ratio:
-        mdp, odds = self.mdp, self.mdp.graph.odds[node]
-        edges = [edge for edge in mdp.graph.edges(node) if mdp.allowed.item(edge)]
-        worth = [self._edge_value(edge) for edge in edges]
-        if odds:
-            a, b = ZERO
-            for weight, (c, d) in zip(odds, worth, strict=True):
-                a, b = add((a, b), (weight * c, d))
-            b *= sum(odds)
-        else:
-            (a, b), tied = worth[0], edges[:1]
-            for edge, (c, d) in zip(edges[1:], worth[1:], strict=True):
-                if (excess := c * b - a * d) > 0:
-                    a, b, tied = c, d, [edge]
-                elif excess == 0:
-                    tied.append(edge)
-            self.choice[node], self.is_best[tied] = tied[0], True
-        shared = gcd(a, b)
-        self._values[node] = value = a // shared, b // shared
-        return value
-
-    def _edge_value(self, edge: int) -> Ratio:
-        graph, (p, q) = self.mdp.graph, self.mdp.discount
-        a, b = self.value(graph.target.item(edge))
-        return add(self.mdp.pay(edge), (a * p, b * q) if graph.ticks.item(edge) else (a, b))
+    def _record(self, optimum: Optimum, policy: Policy) -> list[int]:
+        """Returns the edges that tie."""
+        evaluation, component = optimum.evaluation, optimum.evaluation.component
+        shared = math.gcd(evaluation.denominator, *evaluation.numerators.values())
+        denominator = evaluation.denominator // shared
+        for state, numerator in evaluation.numerators.items():
+            node = component.nodes[state]
+            self.top[node] = numerator // shared if shared > 1 else numerator
+            self.bottom[node] = denominator
+        # A position with a state on each side takes the second's action, as all such do.
+        played = zip(component.side, component.nodes, component.edges(policy), strict=True)
+        for _, node, edge in sorted(played):
+            self.choice[node] = edge
+        rows = zip(component.actions, optimum.tied, strict=True)
+        return [row[k].edge for row, tied in rows for k in tied if row[k].edge != NO_EDGE]

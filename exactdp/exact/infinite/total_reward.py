@@ -15,53 +15,68 @@ That last total exists if it can be had by ending, or by staying where no turn p
 
 import math
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from exactdp.exact.backward import NO_EDGE
 from exactdp.exact.infinite import reach
-from exactdp.exact.infinite.component import SubMDP, rewards_of, signed
+from exactdp.exact.infinite.component import SubMDP
 from exactdp.exact.infinite.mean_payoff import MeanPayoff, left_over
-from exactdp.exact.infinite.reach import NO_EDGE
 from exactdp.exact.infinite.shortest_path import ShortestPath
-from exactdp.exact.ratios import Ratio, sign
+from exactdp.exact.infinite.two_players import solve_game
+from exactdp.exact.ratios import Ratio, rewards_of, sign
 from exactdp.exact.values import Values
 from exactdp.model.arrays import Indices, Mask
-from exactdp.model.diagnosis import error_at
+from exactdp.model.diagnosis import error_at, some_positions
 from exactdp.model.graph import END, Graph
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import Value
 
-_NAMED = 4
-
 
 def solve_loops(problem: Problem) -> Values:
-    return Undiscounted(problem) if problem.discount == 1 else Discounted(problem)
+    graph = problem.graph
+    if problem.discount == 1 and problem.players == 1:
+        loops = reach.end_components(graph, np.ones(len(graph.target), dtype=bool))
+        if loops.any():
+            return Endless(problem, loops)
+    return Ending(problem)
 
 
-class Discounted(Values):
+class Ending(Values):
+    """The equation has one solution that counts: play is discounted, or must end."""
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        everything = np.ones(len(problem.graph.target), dtype=bool)
-        self.totals = ShortestPath(
-            SubMDP(problem.graph, everything, rewards_of(problem), problem.discount)
-        )
+        graph = self.game.graph
+        everything = np.ones(len(graph.target), dtype=bool)
+        mdp = SubMDP(problem.graph, everything, rewards_of(graph), problem.discount)
+        if problem.players > 1 and problem.discount == 1:
+            self.totals = ShortestPath(mdp, solve=partial(solve_game, graph))
+        else:
+            self.totals = ShortestPath(mdp)
+        self.is_best = self.totals.is_best
 
-    def value(self, node: int, t: int) -> Fraction:
-        return signed(self.problem, self.totals.value(node))
+    def maximum(self, node: int, t: int) -> Fraction:
+        return self.totals.fraction(node)
 
-    def best(self, node: int, t: int) -> list[int]:
-        return _actions(self.problem.graph, node, self.totals.is_best)
+    def chosen(self, node: int, t: int) -> int:
+        if self.problem.players == 1 or self.problem.discount < 1:
+            return super().chosen(node, t)
+        return self.totals.choice.item(node) - self.problem.graph.first.item(node)
 
 
-class Undiscounted(Values):
-    def __init__(self, problem: Problem) -> None:
+class Endless(Values):
+    """One player, no discount, and end components: these are their edges."""
+
+    def __init__(self, problem: Problem, end_components: Mask) -> None:
         super().__init__(problem)
-        graph = problem.graph
+        graph = self.game.graph
         everything = np.ones(len(graph.target), dtype=bool)
         is_end = np.arange(len(graph)) == END
-        loops = _sort_loops(problem)
+        loops = _sort_loops(graph, end_components)
         self.gaining = loops.gaining
         stops, stay = left_over(graph, loops.even, loops.bias)
 
@@ -77,16 +92,24 @@ class Undiscounted(Values):
         self.may_gain = self.gaining | (reach.routes(graph, everything, self.gaining) != NO_EDGE)
 
         finite = safe & ~self.may_gain[graph.source]
-        self.totals = ShortestPath(SubMDP(graph, finite, rewards_of(problem)), stops)
+        self.totals = ShortestPath(SubMDP(graph, finite, rewards_of(graph)), stops)
         self.settle = self._settling(is_end)
         self.is_best = np.where(
             self.is_infinite[graph.source],
             self.is_infinite[graph.target],
             self.totals.is_best | ~self.is_safe[graph.source],
         )
-        # On the way to +inf, play may pass positions that have no total. It must stay safe there.
-        anything = reach.any_of(graph, everything)
-        self.choice = reach.first_of(loops.pump, to_gain, self.settle, stay, to_haven, anything)
+        # Each node takes the first of these that it has. The first three attain a value. The next
+        # two serve where no total exists: play may pass there on its way to +inf, and must then
+        # keep out of the loops that lose.
+        self.choice = reach.first_of(
+            loops.pump,  # In a loop that gains: gain.
+            to_gain,  # Worth +inf: head for such a loop, by safe edges.
+            self.settle,  # Finite: end the game, or rest where no turn pays.
+            stay,  # In a loop that swings: stay, as leaving may be unsafe.
+            to_haven,  # Otherwise safe: head for an ending or a loop that does not lose.
+            reach.any_of(graph, everything),  # Unsafe: nothing helps.
+        )
 
     def _settling(self, is_end: Mask) -> Indices:
         """Best actions that end the game for sure, or else lead to a loop where no turn pays."""
@@ -95,28 +118,28 @@ class Undiscounted(Values):
         ends = is_end | (ending != NO_EDGE)
         idle = best & ~ends[graph.source]
         turns = np.flatnonzero(reach.sources(graph, idle) & graph.is_turn).tolist()
-        idle &= ~np.isin(graph.source, [node for node in turns if self.totals.value(node)[0]])
+        idle &= ~np.isin(graph.source, [node for node in turns if self.totals.top[node]])
         idle = reach.end_components(graph, idle)
         to_rest = reach.sure_routes(graph, best, ends | reach.sources(graph, idle))
         return reach.first_of(ending, reach.any_of(graph, idle), to_rest)
 
-    def value(self, node: int, t: int) -> Value:
+    def maximum(self, node: int, t: int) -> Value:
         if self.is_infinite[node]:
-            return -math.inf if self.problem.minimize else math.inf
+            return math.inf
         if self.may_gain[node]:
             raise self._no_total(node, self.gaining, np.ones_like(self.is_best), _BOTH_WAYS)
         if not self.is_safe[node]:
-            return math.inf if self.problem.minimize else -math.inf
+            return -math.inf
         if node != END and self.settle[node] == NO_EDGE:
             graph, best = self.problem.graph, self.totals.is_best
             swinging = reach.end_components(graph, best & (self.settle == NO_EDGE)[graph.source])
             raise self._no_total(node, reach.sources(graph, swinging), best, _SWINGS)
-        return signed(self.problem, self.totals.value(node))
+        return self.totals.fraction(node)
 
     def best(self, node: int, t: int) -> list[int]:
         if self.settle[node] == NO_EDGE:
             self.value(node, t)  # No action is best where no total exists.
-        return _actions(self.problem.graph, node, self.is_best)
+        return super().best(node, t)
 
     def chosen(self, node: int, t: int) -> int:
         return self.choice.item(node) - self.problem.graph.first.item(node)
@@ -128,8 +151,7 @@ class Undiscounted(Values):
             entry = graph.target.item(way[entry])
         component = reach.components(graph, allowed & loops[graph.source])
         members = np.flatnonzero((component == component[entry]) & graph.is_turn).tolist()
-        names = [repr(graph.position(member)) for member in members[:_NAMED]]
-        loop = ", ".join(names + ["..."] * (len(members) > _NAMED))
+        loop = some_positions(graph, members)
         return error_at(
             graph,
             node,
@@ -156,12 +178,10 @@ class _Loops(NamedTuple):
     bias: dict[int, Ratio]  # By turn; 0 where it is missing.
 
 
-def _sort_loops(problem: Problem) -> _Loops:
+def _sort_loops(graph: Graph, loops: Mask) -> _Loops:
     """Only an end component with rewards of both signs needs equations solved."""
-    graph, pay = problem.graph, rewards_of(problem)
-    loops = reach.end_components(graph, np.ones(len(graph.target), dtype=bool))
-    pay_sign = np.zeros(len(loops), dtype=np.int8)
-    pay_sign[loops] = [sign(pay(edge)) for edge in np.flatnonzero(loops).tolist()]
+    pay = rewards_of(graph)
+    pay_sign = np.array([sign(amount) for amount in pay.table])[pay.codes] * loops
     paying = reach.sources(graph, pay_sign > 0)
     hopeful = reach.touching(graph, loops, paying)
     mixed = reach.touching(graph, hopeful, reach.sources(graph, pay_sign < 0))
@@ -181,7 +201,3 @@ def _sort_loops(problem: Problem) -> _Loops:
     tight = (staying.is_tight & ~rising & ~falling) | (loops & ~hopeful & (pay_sign == 0))
     gaining = reach.sources(graph, never_costs | rising)
     return _Loops(gaining, pump, reach.end_components(graph, tight), staying.bias)
-
-
-def _actions(graph: Graph, node: int, is_best: Mask) -> list[int]:
-    return [action for action, edge in enumerate(graph.edges(node)) if is_best[edge]]

@@ -22,7 +22,7 @@ def guess(component: Component, leak: float) -> Policy:
     first = counts.cumsum() - counts
     # Where rewards are rare, most actions tie at first. Heading for the largest saves many rounds.
     start = _first_best(rewards, np.maximum.reduceat(rewards, first), first, counts)
-    played = first + leading_to(component, (start - first).tolist(), [int(rewards[start].argmax())])
+    played = first + leading_to(component, (start - first).tolist(), int(rewards[start].argmax()))
     with np.errstate(all="ignore"), suppress(PrecisionError):
         for _ in range(_ROUNDS):
             values, before = _values(moves[played], rewards[played]), played
@@ -40,17 +40,27 @@ def guess(component: Component, leak: float) -> Policy:
 
 
 def _arrays(component: Component, leak: float) -> tuple[Sparse, Floats]:
-    """For every action, the probabilities of the states after it, and its reward, at most 1."""
+    """For every action, the weights of the states after it, and its reward, scaled to about 1."""
     from scipy.sparse import csr_array
 
-    actions = list(chain.from_iterable(component.actions))
-    columns = np.fromiter(chain.from_iterable(a.weights for a in actions), np.intp)
-    chances = np.array([weight / a.total for a in actions for weight in a.weights.values()])
-    chances *= 1 - leak * np.array(component.is_turn)[columns]
-    first = np.cumsum([0, *(len(a.weights) for a in actions)])
-    largest = max(abs(a.constant) // a.total for a in actions) + 1
-    rewards = np.array([a.constant / (a.total * largest) for a in actions])
-    return csr_array((chances, columns, first), shape=(len(actions), len(component))), rewards
+    forms = [action.form for actions in component.actions for action in actions]
+    columns = np.fromiter(chain.from_iterable(form.weights for form in forms), np.intp)
+    chances = np.array([weight / total for total, weights in forms for weight in weights.values()])
+    first = np.cumsum([0, *(len(form.weights) for form in forms)])
+    size, known = len(component), component.known.values()
+    shift = max((top.bit_length() - bottom.bit_length() for top, bottom in known), default=0)
+    amounts = [
+        0,
+        *(
+            top / (bottom << shift) if shift > 0 else (top << -shift) / bottom
+            for top, bottom in known
+        ),
+    ]
+    survival = np.ones(size + len(amounts))
+    survival[component.turns] -= leak
+    shape = len(forms), len(survival)
+    matrix = csr_array((chances * survival[columns], columns, first), shape=shape)
+    return matrix[:, :size], matrix[:, size:] @ np.array(amounts, dtype=float)
 
 
 def _values(moves: Sparse, rewards: Floats) -> Floats:

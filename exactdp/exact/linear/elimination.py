@@ -69,3 +69,21 @@ class Elimination(Generic[N]):
         for column, lead, pivot, _ in reversed(self.steps):
             x[column] = (b[lead] - sum([a * x[j] for j, a in self.rows[lead].items()])) / pivot
         return x
+
+
+def fraction_free(rows: list[dict[int, int]], rhs: list[int]) -> tuple[list[int], int]:
+    """For a few unknowns: their numerators and common denominator, by Bareiss's elimination.
+
+    Each entry stays a minor of the system, so every division is exact, and no gcd is needed.
+    """
+    size, previous = len(rows), 1
+    table = [[*(row.get(j, 0) for j in range(size)), b] for row, b in zip(rows, rhs, strict=True)]
+    for k in range(size):
+        lead = next(i for i in range(k, size) if table[i][k])
+        table[k], table[lead] = table[lead], table[k]
+        pivot, rest = table[k][k], table[k][k + 1 :]
+        for row in (*table[:k], *table[k + 1 :]):
+            pairs = zip(row[k + 1 :], rest, strict=True)
+            row[k + 1 :] = [(pivot * a - row[k] * b) // previous for a, b in pairs]
+        previous = pivot
+    return [row[size] if previous > 0 else -row[size] for row in table], abs(previous)

@@ -25,7 +25,7 @@ from exactdp.exact.linear.approximate import (
     Row,
     approximate_solvers,
 )
-from exactdp.exact.linear.elimination import Elimination
+from exactdp.exact.linear.elimination import Elimination, fraction_free
 from exactdp.exact.linear.reconstruct import Binary, add_up, denominator_of, numerators_of
 from exactdp.support.progress import progress
 
@@ -53,12 +53,13 @@ def _by_any_solver(
     rhs: list[int],
     method: Callable[[Matrix, Integers, ApproximateSolver], Estimate],
 ) -> Estimate:
-    if len(rows) > FEW_UNKNOWNS:
-        matrix = Matrix(rows)
-        b = np.array(rhs, dtype=object) << matrix.shifts
-        for solver in approximate_solvers(matrix):
-            with suppress(PrecisionError):
-                return method(matrix, b, solver)
+    if len(rows) <= FEW_UNKNOWNS:
+        return (*fraction_free(rows, rhs), 0)
+    matrix = Matrix(rows)
+    b = np.array(rhs, dtype=object) << matrix.shifts
+    for solver in approximate_solvers(matrix):
+        with suppress(PrecisionError):
+            return method(matrix, b, solver)
     factors = Elimination([{j: Fraction(a) for j, a in row.items()} for row in rows])
     x = factors.solve([Fraction(a) for a in rhs])
     denominator = math.lcm(*(a.denominator for a in x))

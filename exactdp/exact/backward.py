@@ -1,0 +1,135 @@
+"""The Bellman equation, a node at a time, for nodes whose targets already have values.
+
+    V(x) = best over edges, or their mean, of   pay ± discount**ticks * V(target)
+
+The sign is minus where the edge hands play to the other player. Each value is a pair of integers,
+so denominators may differ freely from one node to the next. A pair is reduced once for each
+lottery, which is several times faster than Fractions, which are reduced at every step.
+"""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from math import gcd
+
+import numpy as np
+
+from exactdp.exact.ratios import ZERO, Pay, Ratio, add
+from exactdp.model.arrays import Indices, Mask
+from exactdp.model.graph import Graph
+from exactdp.support.cache import Cache
+from exactdp.support.numbers import Exact
+
+NO_EDGE = -1
+NOT_KEPT = 0  # As a denominator: the value is worked out when it is asked for, from `choice`.
+
+
+class Backward:
+    """Only the `allowed` actions count. `choice` has a best edge for each node that has a value."""
+
+    def __init__(self, graph: Graph, pay: Pay, discount: Exact, allowed: Mask) -> None:
+        self.graph, self.pay, self.discount, self.allowed = graph, pay, discount, allowed
+        self.top, self.bottom = [0] * len(graph), [1] * len(graph)
+        self.choice: Indices = np.full(len(graph), NO_EDGE)
+        # The edges that were as good as any before them. Those from `choice` on tie for best.
+        self.has_led: Mask = allowed & ~graph.is_decision[graph.source]
+        self._fractions: Cache[int, Fraction] = Cache()
+
+    def back_up(self, nodes: Iterable[int]) -> None:
+        graph, top, bottom, all_odds = self.graph, self.top, self.bottom, self.graph.odds
+        first, target, ticks = graph.first.data, graph.target.data, graph.ticks.data
+        flips, allowed, pays, code = (
+            graph.flips.data,
+            self.allowed.data,
+            self.pay.table,
+            self.pay.codes.data,
+        )
+        choice, has_led = self.choice.data, self.has_led.data
+        p, q = self.discount.as_integer_ratio()
+        for node in nodes:
+            odds, start = all_odds[node], first[node]
+            a, b = 0, 0 if not odds else 1  # The best or the weighted sum so far, a/b.
+            for edge in range(start, first[node + 1]):
+                if not odds and not allowed[edge]:
+                    continue
+                after = target[edge]
+                c, d = top[after], bottom[after]  # This edge's value, c/d.
+                if d == NOT_KEPT:
+                    c, d = self.ratio(after)
+                if flips[edge]:
+                    c = -c
+                if p != q and ticks[edge]:
+                    c, d = c * p, d * q
+                reward, parts = pays[code[edge]]
+                if parts != 1:
+                    c, d = add((c, d), (reward, parts))
+                elif reward:
+                    c += reward * d
+                if not odds:
+                    excess = 1 if not b else c - a if b == d else c * b - a * d
+                    if excess >= 0:
+                        has_led[edge] = True
+                        if excess:
+                            a, b, choice[node] = c, d, edge
+                elif not a:
+                    a, b = odds[edge - start] * c, d
+                elif b == d:
+                    a += odds[edge - start] * c
+                elif c:
+                    shared = gcd(b, d)
+                    a = a * (d // shared) + odds[edge - start] * c * (b // shared)
+                    b *= d // shared
+            if odds and odds != (1,):
+                b *= sum(odds)
+                shared = gcd(a, b)
+                a, b = a // shared, b // shared
+            top[node], bottom[node] = a, b
+
+    def best_edges(self) -> Mask:
+        """Every action that ties for best, and the outcomes of lotteries."""
+        is_best: Mask = self.has_led & (
+            np.arange(len(self.has_led)) >= self.choice[self.graph.source]
+        )
+        return is_best
+
+    def ratio(self, node: int) -> Ratio:
+        if self.bottom[node] == NOT_KEPT:
+            return self.fraction(node).as_integer_ratio()
+        return self.top[node], self.bottom[node]
+
+    def fraction(self, node: int) -> Fraction:
+        if (known := self._fractions.get(node)) is not None:
+            return known
+        values: dict[int, Fraction] = {}
+        pending = [node]
+        while pending:
+            x = pending.pop()
+            value = values.get(x, self._fractions.get(x))
+            if value is None and self.bottom[x] != NOT_KEPT:
+                value = Fraction(self.top[x], self.bottom[x])
+            elif value is None:
+                edges = [self.choice.item(x)] if self.graph.is_decision[x] else self.graph.edges(x)
+                if unknown := [y for y in map(self.graph.target.item, edges) if y not in values]:
+                    pending += [x, *unknown]
+                    continue
+                value = self._from_targets(x, edges, values)
+            values[x] = self._fractions.keep(x, value, value.denominator.bit_length() // 4 + 200)
+        return values[node]
+
+    def _from_targets(
+        self, node: int, edges: Iterable[int], values: dict[int, Fraction]
+    ) -> Fraction:
+        """A choice needs no long gcd, and a lottery just one."""
+        graph, worth = self.graph, []
+        for edge in edges:
+            after = values[graph.target.item(edge)]
+            after = -after if graph.flips.item(edge) else after
+            after = (
+                after * self.discount if self.discount != 1 and graph.ticks.item(edge) else after
+            )
+            worth.append(after + Fraction(*self.pay[edge]) if self.pay[edge][0] else after)
+        if len(worth) == 1:
+            return worth[0]
+        total = ZERO
+        for weight, q in zip(graph.odds[node], worth, strict=True):
+            total = add(total, (weight * q.numerator, q.denominator))
+        return Fraction(total[0], total[1] * sum(graph.odds[node]))

@@ -1,0 +1,114 @@
+"""Finding a position among what has been solved, and solving more when it is not there."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from exactdp.model.explore import check_position
+from exactdp.model.extension import explore_from
+from exactdp.model.graph import CHOICE
+from exactdp.model.matching import PLAYING, Matcher, forced_action
+from exactdp.model.position import Position, rule_of
+from exactdp.model.problem import Problem
+from exactdp.support.errors import ModelError
+
+_MOST_FAILURES = 500
+
+
+class Solver(Protocol):
+    problem: Problem
+
+    def covers(self, node: int, t: int) -> bool: ...
+    def chosen(self, node: int, t: int) -> int: ...
+
+
+S = TypeVar("S", bound=Solver)
+
+
+class Place(NamedTuple, Generic[S]):
+    """A node and a turn, in the problem of that solver."""
+
+    solver: S
+    node: int
+    t: int
+
+    @property
+    def actions(self) -> tuple[Hashable, ...]:
+        problem = self.solver.problem
+        graph, node = problem.graph, self.node
+        has_stopped = self.t == problem.turns and node >= graph.opening
+        return graph.labels[node] if graph.kind.item(node) == CHOICE and not has_stopped else ()
+
+
+class Coverage(Generic[S]):
+    def __init__(self, problem: Problem, solve: Callable[[Problem], S]) -> None:
+        self.problem, self._solve = problem, solve
+        self.first = solve(problem)
+        self._parts = [(self.first, 0)]  # Each with the turn in which its problem starts.
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.problem)
+
+    def locate(self, position: Position, t: int, must_match: bool = False) -> Place[S]:
+        if type(position) is not Position:
+            check_position(position)
+        if place := self._find(position, t):
+            return place
+        # Whatever a strategy asks while it is played in another problem is about that problem.
+        position = self._matcher.own(position, must_match or PLAYING.get() is not None)
+        if not self._find(position, t):
+            self._extend([(t, position)], self.problem.max_positions)
+        place = self._find(position, t)
+        assert place
+        return place
+
+    def action(self, position: Position, t: int) -> Hashable:
+        """What the optimal strategy plays, by its own rules."""
+        place = solver, node, local_t = self.locate(position, t, must_match=True)
+        if actions := place.actions:
+            return actions[solver.chosen(node, local_t) if len(actions) > 1 else 0]
+        if rule_of(position) != solver.problem.graph.rule(node) and local_t != solver.problem.turns:
+            return forced_action(position, solver.problem, node)
+        raise ModelError(
+            f"There is no choice at {position!r} in turn {t}, so no action.",
+            "Ask only where best_actions is not empty.",
+        )
+
+    def cover(self, wanted: Iterable[tuple[int, Position]]) -> list[tuple[int, Position]]:
+        """Solve many (t, position) at once. Returns those at which, or after which, rules fail."""
+        missing = [(t, at) for t, at in dict.fromkeys(wanted) if not self._find(at, t)]
+        # What play cannot reach is a side show, and must not take far longer than the game.
+        most = min(self.problem.max_positions, 4 * (len(self.problem.graph) + len(missing)) + 10**5)
+        failed: list[tuple[int, Position]] = []
+        batches, effort = [missing] if missing else [], _MOST_FAILURES
+        while batches:
+            batch = batches.pop()
+            try:
+                self._extend(batch, most)
+            except ModelError as error:
+                effort -= 1
+                if len(batch) == 1 or effort < 0 or error.__cause__ is None:
+                    failed += batch
+                else:
+                    batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+        return failed
+
+    def _find(self, position: Position, t: int) -> Place[S] | None:
+        has_clock = self.problem.turns is not None
+        for solver, start in self._parts:
+            if t >= start or not has_clock:
+                try:
+                    node = solver.problem.graph.find(position, t - start)
+                except TypeError:
+                    check_position(position)
+                    raise
+                if node is not None and solver.covers(node, t - start):
+                    return Place(solver, node, t - start)
+        return None
+
+    def _extend(self, wanted: list[tuple[int, Position]], most: int) -> None:
+        if self.problem.turns is None:
+            wanted = [(0, position) for _, position in wanted]
+        more, start = explore_from(self.problem, self._matcher, wanted, most)
+        self._parts.append((self._solve(more), start))

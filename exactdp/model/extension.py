@@ -1,0 +1,140 @@
+"""Exploring from positions that play cannot reach, by the rules as they were."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from exactdp.model.builder import build
+from exactdp.model.diagnosis import error_at
+from exactdp.model.explore import Question, collector_paused, posed
+from exactdp.model.graph import END, START, UNPLAYED
+from exactdp.model.matching import Matcher
+from exactdp.model.position import Branch, Handover, Position, rule_of, turn
+from exactdp.model.problem import Problem
+from exactdp.model.steps import Chance, Choice, Step, choose
+from exactdp.support.errors import ModelError
+
+_RUN_AGAIN = 8  # Positions, and a thousand times as many once there is reason to doubt.
+
+
+@dataclass(eq=False)
+class Lobby:
+    """A made-up start, one turn early, from which play enters each position in its turn."""
+
+    entries: dict[int, list[Position]]
+
+    @turn
+    def asked_about(self, t: int) -> Step:
+        later = [self.asked_about(t + 1)] if t < max(self.entries) else []
+        return choose(dict(enumerate([*self.entries.get(t, ()), *later])))
+
+
+def explore_from(
+    problem: Problem, matcher: Matcher, wanted: list[tuple[int, Position]], most: int
+) -> tuple[Problem, int]:
+    """A problem that reaches each (t, position), and the `t` of its own turn 0."""
+    entries = defaultdict(list)
+    for t, position in wanted:
+        if t == problem.turns and not rule_of(position).is_turn:
+            raise ModelError(
+                f"{position!r} is a phase, and play has stopped by turn {t}.", "Lower t."
+            )
+        entries[t - rule_of(position).is_turn].append(position)
+    offset = min(entries)
+    turns = None if problem.turns is None else problem.turns - offset
+    _check_unchanged(problem, matcher, [position for _, position in wanted])
+    start = Lobby(dict(entries)).asked_about(offset)
+    with collector_paused():
+        graph = build(start, turns, problem.players, most, matcher.redefined)
+    question = problem.discount, problem.minimize, problem.final, most, problem.players
+    return posed(graph, Question(turns, *question)), offset
+
+
+def _check_unchanged(problem: Problem, matcher: Matcher, wanted: list[Position]) -> None:
+    """Run some rules again, and compare: values from two versions of them would mean nothing."""
+    if problem.surroundings is None:
+        return
+    graph, changed = problem.graph, problem.surroundings.changed()
+    count = _RUN_AGAIN * (1000 if changed else 1)
+    known = [node for position in wanted[:count] if (node := graph.find(position))]
+    stopped = _sample(np.array([*problem.end_values], dtype=int), count)
+    for node in (*known, *_sample(np.arange(START, len(graph)), count), *stopped):
+        if not _runs_alike(problem, node, matcher.redefined):
+            what = f" ({', '.join(changed[:4])} did)" if changed else ""
+            raise error_at(
+                graph,
+                node,
+                f"the rules have changed since they were explored{what}, and the position asked "
+                "about needs them, as the solution does not hold it for that turn.",
+                "Explore and solve again, or undo the change.",
+            ).but(route=())
+    if changed:
+        warnings.warn(
+            f"{changed[0]} has changed since the rules were explored. The solution does not hold "
+            "this position, so its answer comes from the rules as they are now. Solve again.",
+            stacklevel=5,
+        )
+
+
+def _sample(nodes: Any, count: int) -> list[int]:
+    sample: list[int] = nodes[:: len(nodes) // count + 1].tolist()
+    return sample
+
+
+def _runs_alike(problem: Problem, node: int, rename: Callable[[Any], Any]) -> bool:
+    graph, position = problem.graph, problem.graph.position(node)
+    try:
+        step = rule_of(position).run(*position)
+        is_ending = not isinstance(step, Branch | Choice | Chance)
+        if node in problem.end_values:
+            paid = step if is_ending or not problem.final else problem.final(position)
+            if paid != problem.end_values[node]:
+                return False
+        if graph.kind[node] == UNPLAYED:
+            return not is_ending
+        labels, odds, branches = _parts(step)
+    except Exception:
+        return False
+    return (
+        odds == graph.odds[node]
+        and _are_equal(labels, graph.labels[node])
+        and all(
+            _is_edge(problem, edge, rename(branch))
+            for edge, branch in zip(graph.edges(node), branches, strict=True)
+        )
+    )
+
+
+def _parts(step: Any) -> tuple[tuple[Any, ...], tuple[int, ...], Iterable[Any]]:
+    if isinstance(step, Choice):
+        return tuple(step.options), (), step.options.values()
+    if isinstance(step, Chance):
+        return step.outcomes, step.odds, [step.then(outcome) for outcome in step.outcomes]
+    return (None,), (1,), (step,)
+
+
+def _is_edge(problem: Problem, edge: int, branch: Any) -> bool:
+    graph, target = problem.graph, problem.graph.target.item(edge)
+    if not isinstance(branch, Branch):
+        return bool(target == END and branch == graph.rewards[edge])
+    return (
+        target != END
+        and branch._reward_ == graph.rewards[edge]
+        and isinstance(branch, Handover) == graph.flips.item(edge)
+        and rule_of(branch).name == graph.rule(target).name
+        and _are_equal(branch._key_[1:], graph.keys[target][1:])
+    )
+
+
+def _are_equal(now: tuple[Any, ...], then: tuple[Any, ...]) -> bool:
+    """An object that equals only itself may be made anew each time, and tells nothing."""
+    pairs = zip(now, then, strict=False)
+    return len(now) == len(then) and all(x == y or _is_anonymous(x, y) for x, y in pairs)
+
+
+def _is_anonymous(x: object, y: object) -> bool:
+    return type(x) is type(y) and type(x).__hash__ is object.__hash__
