@@ -58,10 +58,10 @@ function adviceAt({ t, node }) {
   return { value: shared[value], actions };
 }
 
-// A state of play. `total` belongs to the first player, and `weight` turns a reward into its share
-// of that. `kind` is choice, chance, move, over or beyond.
+// A state of play. `total` belongs to `owner`, who moved first, and `weight` turns a reward into its
+// share of that. `kind` is choice, chance, move, over or beyond.
 const stateAt = (t, node, mover = 0) =>
-  settled({ t, node, mover, total: [0n, 1n], weight: [mover ? -1n : 1n, 1n] });
+  settled({ t, node, mover, total: [0n, 1n], weight: [1n, 1n], owner: mover });
 
 const stateAfter = (state, index) => settled(along(state, branchesOf(state.node)[index]));
 
@@ -70,6 +70,7 @@ function along(state, { reward, ticks, flips, target }) {
   if (target === END) return { ...state, total, kind: "over" };
   const weight = times(state.weight, ticks ? ratio(game.discount) : [1n, 1n]);
   return {
+    owner: state.owner,
     t: game.turns === null ? 0 : state.t + ticks,
     node: target,
     mover: state.mover ^ flips,

@@ -8,6 +8,7 @@ const SOLVER_STEPS = 200; // In a row: the solver's turn need not end.
 
 const log = { steps: [], states: [], done: 0 };
 const current = () => log.states[log.done];
+const lastOwnStep = () => log.steps.findLastIndex((step, i) => i < log.done && !step.bySolver);
 const isSolversMove = (state) => state.mover === state.solver && canStep(state);
 
 function following(state, step) {
@@ -44,8 +45,7 @@ function take(step) {
 
 // The solver's reply goes and comes with the step that it answers.
 function undo() {
-  do log.done -= 1;
-  while (log.steps[log.done].bySolver);
+  log.done = lastOwnStep();
   save();
 }
 

@@ -3,9 +3,7 @@
 const DOUBLE_TAP = { milliseconds: 450, pixels: 30 };
 const MANY_OUTCOMES = 12;
 const TYPING_PAUSE = 1000; // Milliseconds.
-const paysOnTheWay = Object.keys(game.positions).some(
-  (node) => game.positions[node][3] && branchesOf(node).some((b) => b.target && b.rewardShown),
-);
+const NAME = { charactersALine: 36, mostLines: 4, sample: 3000 };
 
 function showView(name) {
   for (const view of panel.querySelectorAll("[data-view]")) view.hidden = view.dataset.view !== name;
@@ -25,26 +23,36 @@ function play(step) {
   if (wasOnList) part("prompt").focus({ preventScroll: true });
 }
 
+function sideOf({ solver, mover }, player = mover) {
+  if (solver === null) return player ? "second" : "first";
+  return player === solver ? "solver" : "you";
+}
+
 function show() {
   const state = current();
   const at = positionOf(state.node);
   const { value, actions = [] } = canStep(state) ? adviceAt(state) : {};
   const total = rounded(state.total);
+  const winner = words[`wins_${sideOf(state, state.total[0] ? state.owner : 1 - state.owner)}`];
+  const result = say(`who_${sideOf(state, state.owner)}`, { steps: total });
+  const ended = say(`who_${sideOf(state)}`, { steps: words.ends });
+  if (game.players === 2) part("solver").value = state.solver ?? "";
   part("clock").textContent = joined([
+    game.players === 2 && (state.kind === "over" ? ended : words[`move_${sideOf(state)}`]),
     game.turns !== null && say("clock", { t: state.t, left: game.turns - state.t }),
-    paysOnTheWay && say("so_far", { total }),
+    game.paysOnTheWay && say("so_far", { total }),
   ]);
   part("position").replaceChildren(skin.position(at, actions, (branch) => play({ branch })));
   const worth = value && [element("b", "", valueText(value)), " ", element("small", "", value[1])];
   part("value").replaceChildren(...(value ? [words.value, " ", ...worth] : []));
-  part("prompt").textContent = say(state.kind, { total }, at);
+  part("prompt").textContent = say(state.kind, { total, winner, result }, at);
   showOptions(state, at, actions);
   part("last").textContent = lastSteps();
   part("auto").textContent = { chance: words.throw, choice: words.play_best }[state.kind] ?? words.go_on;
   enable(part("auto"), canStep(state));
   enable(part("undo"), log.done > 0);
   enable(part("redo"), log.done < log.steps.length);
-  enable(part("restart"), log.done > 0 && !log.steps[log.done - 1].restart);
+  enable(part("restart"), log.done > 0 && !(log.steps[lastOwnStep()].restart && canStep(state)));
 }
 
 function showOptions(state, at, actions) {
@@ -86,28 +94,36 @@ function actionButton(action) {
 }
 
 // A number speaks for itself. Any other outcome is shown with what it leads to.
-function outcomeButton({ index, label, chanceShown, rewardShown, target }, isPad) {
+function outcomeButton({ index, label, chanceShown, rewardShown, flips, target }, isPad) {
   const leadsTo = target === END ? words.ends : say("then", { name: nameOf(positionOf(target)) });
-  const remark = !isPad && joined([rewardShown && say("pays", { reward: rewardShown }), leadsTo]);
+  const remark = !isPad && joined([!flips && rewardShown && say("pays", { reward: rewardShown }), leadsTo]);
   const pieces = { label, figure: chanceShown, remark };
   return button(isPad ? "number" : "row", pieces, () => play({ branch: index }));
 }
 
 function describe(number) {
   const [step, state] = [log.steps[number], log.states[number]];
-  if (!("branch" in step)) return step.jump ? words.jumped : words.restarted;
+  if (step.jump) return words.jumped;
+  if (!("branch" in step)) return step.restart ? words.restarted : words.took_side;
   const at = positionOf(state.node);
   const action = adviceAt(state).actions.find(({ index }) => index === step.branch);
   const { label, rewardShown } = branchesOf(state.node)[step.branch];
   const what = say({ chance: "gave", choice: "played", move: "went_on" }[state.kind], { label }, at);
-  const paid = paysOnTheWay && rewardShown && say("pays", { reward: rewardShown });
-  return joined([what, action && verdict(action), paid]);
+  const paid = game.paysOnTheWay && rewardShown && say("pays", { reward: rewardShown });
+  const steps = joined([what, action && verdict(action), paid]);
+  return game.players === 2 ? say(`who_${sideOf(state)}`, { steps }) : steps;
 }
 
+// The reader's last step, and the solver's reply in short.
 function lastSteps() {
   if (!log.done) return "";
-  const last = describe(log.done - 1);
-  return "branch" in log.steps[log.done - 1] ? say("last", { steps: last }) : last;
+  const own = lastOwnStep();
+  const reply = log.steps.slice(own + 1, log.done).map(
+    ({ branch }, i) => branchesOf(log.states[own + 1 + i].node)[branch].label,
+  );
+  if (reply.length) return joined([describe(own), say("who_solver", { steps: reply.join(", ") })]);
+  const isBare = game.players === 2 || !("branch" in log.steps[own]);
+  return isBare ? describe(own) : say("last", { steps: describe(own) });
 }
 
 // The steps of the present game.
@@ -157,7 +173,15 @@ function steerByKeys() {
   });
 }
 
+// Once for the whole game, so that no step changes the layout.
+function makeRoomForNames() {
+  const names = Object.keys(game.positions).slice(0, NAME.sample).map((x) => nameOf(positionOf(x)));
+  const lines = Math.ceil((Math.max(...names.map(({ length }) => length)) + 4) / NAME.charactersALine);
+  panel.style.setProperty("--lines", Math.min(lines, NAME.mostLines));
+}
+
 function begin() {
+  makeRoomForNames();
   restore();
   for (const tab of panel.querySelectorAll("[data-tab]")) onPress(tab, () => showView(tab.dataset.tab));
   for (const [name, act] of Object.entries({ undo, redo })) {
@@ -167,6 +191,9 @@ function begin() {
       showView(part("record").offsetParent ? "record" : "play");
     });
   }
+  part("solver")?.addEventListener("change", ({ target: { value } }) => {
+    play({ solver: value ? Number(value) : null });
+  });
   onPress(part("auto"), () => play({ branch: ownBranch(current()) }));
   onPress(part("restart"), () => play({ restart: true }));
   ignoreDoubleTaps();

@@ -69,14 +69,24 @@ def grow(age):
     return chance(coin(Fraction(1, 10)), lambda fire: forest(0 if fire else min(age + 1, 2)))
 
 
+@turn
+def duel(coins):
+    return (
+        choose({"take": 2 - duel(coins - 1), "again": duel(coins - 1) - 1, "pass": -duel(coins)})
+        if coins
+        else 0
+    )
+
+
 @pytest.mark.parametrize(
     "problem",
     [
         dice_trading.problem(turns=6, price=3, doubling=True),
         explore(forest(0), discount=Fraction(9, 10), minimize=True),
         explore(forest(0), turns=90, discount=Fraction(9, 10), final=lambda at: at.age),
+        explore(duel(5), players=2, discount=Fraction(2, 3)),
     ],
-    ids=["horizon", "loops", "long numbers"],
+    ids=["horizon", "loops", "long numbers", "two players"],
 )
 def test_every_position_has_the_solvers_numbers(problem):
     best = solve(problem)

@@ -51,6 +51,27 @@ def climb(height):
     return chance(die(2), lambda step: climb(height + step))
 
 
+@turn
+def piglet(me, you, pot):
+    return choose(
+        {"toss": toss(me, you, pot)} | ({"hold": 1 - piglet(you, me + pot, 0)} if pot else {})
+    )
+
+
+@phase
+def toss(me, you, pot):
+    heads = 1 if me + pot == 1 else piglet(me, you, pot + 1)
+    return chance(
+        uniform(["heads", "tails"]),
+        lambda side: heads if side == "heads" else 1 - piglet(you, me, 0),
+    )
+
+
+@turn
+def pile(coins):
+    return choose({n: n - pile(coins - n) for n in (1, 2) if n <= coins}) if coins else 0
+
+
 def box(**rules):
     problem = shut_the_box.problem(**rules)
     return problem, {"skin": skin(problem.start.self)}
@@ -67,6 +88,8 @@ MODELS = {
         explore(climb(0), turns=2, final=lambda at: 10 * at.height, discount=Fraction(1, 3)),
         {"lang": "fr"},
     ),
+    "piglet": lambda: (explore(piglet(0, 0, 0), players=2), {}),
+    "pile": lambda: (explore(pile(4), players=2, minimize=True), {}),
     "cut": lambda: (explore(climb(0), turns=9), {}),
 }
 # Some steps in each, then the position that they reach and the running total.
@@ -280,6 +303,41 @@ def test_the_edge_of_the_part_that_is_covered(read):
         assert (seen["position"], seen["value"], seen["rows"]) == ("climb: height = 4", "", [])
         assert "covers only the part nearest the start" in seen["prompt"]
         assert "part that the advisor covers" in reader.look_up(t=0, height=2)["count"]
+
+
+@each_way
+def test_playing_against_the_solver(read, by):
+    with read("piglet", by, "Math.random = () => draws.shift();") as reader:
+        assert reader.sees()["clock"] == "First player’s move"
+        assert reader.sees()["value"] == "Chance that the player to move wins 0.571429 4/7"
+        reader.pick("toss", "tails")
+        assert reader.sees()["clock"] == "Second player’s move"
+        reader.page.evaluate("draws = [0, 0.9, 0, 0]")  # Heads, tails, heads, heads.
+        reader.page.get_by_label("Your side").select_option(label="Play the solver, going first")
+        there = reader.sees()
+        assert there["clock"] == "Your move"
+        assert there["last"].endswith("Solver: toss, heads, toss, tails")
+        reader.pick("toss", "tails", times=2)
+        assert reader.sees()["prompt"] == "The solver has won."
+        reader.page.reload()
+        reader.press("Undo", times=2)
+        assert reader.sees() == there
+        reader.pick("toss", "heads", "toss", "heads")
+        assert reader.sees()["prompt"] == "You have won."
+
+
+def test_going_second_in_a_game_for_points(read):
+    with read("pile") as reader:
+        reader.page.get_by_label("Your side").select_option(label="Play the solver, going second")
+        seen = reader.sees()
+        assert (seen["position"], seen["clock"]) == ("pile: coins = 3", "Your move")
+        assert "lower is better" in seen["value"]
+        reader.pick(2)
+        assert reader.sees()["prompt"] == "Play has ended. Solver: 0 in all."
+        reader.look_up(coins=2)
+        reader.go_to_first_found()
+        reader.pick(2)
+        assert reader.sees()["prompt"] == "Play has ended. You: 2 in all."
 
 
 def test_in_firefox(pages, tmp_path):

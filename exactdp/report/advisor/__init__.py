@@ -2,10 +2,12 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from exactdp.exact.solution import Solution
+from exactdp.model.graph import END
+from exactdp.model.problem import Problem
 from exactdp.report.advisor.game import Game
 from exactdp.report.advisor.numerals import Numerals
 from exactdp.report.advisor.words import WORDS
@@ -37,10 +39,13 @@ class Advisor:
 def advisor(solution: Solution, lang: str = "en", skin: Skin | None = None) -> Advisor:
     problem, skin = solution.problem, skin or Skin()
     words = {**WORDS[lang], **skin.words}
-    if problem.minimize:
-        words |= {"value": words["value_low"], "loses": words["loses_low"]}
+    # `value_low` takes the place of `value`, and so on.
+    for mood in _moods(problem):
+        words |= {key.removesuffix(mood): words[key] for key in words if key.endswith(mood)}
     game = Game(solution, Numerals(skin.places, skin.percent, words["point"]))
     notes = [words["about"]]
+    if problem.players == 2:
+        notes.append(words["about_sides"])
     if problem.discount != 1:
         notes.append(words["discounted"])
     if problem.discount == 1 and not problem.is_bounded:
@@ -51,7 +56,32 @@ def advisor(solution: Solution, lang: str = "en", skin: Skin | None = None) -> A
     # A saved game is replayed only on the graph that it was played on.
     stamp = zlib.crc32(data.encode("utf-8", "replace"))
     both = f'{{"stamp":{stamp},"words":{_json(words)},"game":{data}}}'
-    return Advisor(words, notes, 1, skin.script, both)
+    return Advisor(words, notes, problem.players, skin.script, both)
+
+
+def _moods(problem: Problem) -> Iterator[str]:
+    if problem.minimize:
+        yield "_low"
+    if problem.players == 2:
+        yield "_for_two"
+        if problem.minimize:
+            yield "_for_two_low"
+        elif _is_won_or_lost(problem):
+            yield "_to_win"
+
+
+def _is_won_or_lost(problem: Problem) -> bool:
+    """Whether one player always ends with 1 and the other with 0, so that values are chances."""
+    graph = problem.graph
+    edges = enumerate(zip(graph.target.tolist(), graph.flips.tolist(), strict=True))
+    return (
+        problem.discount == 1
+        and set(problem.end_values.values()) <= {0, 1}
+        and all(
+            graph.rewards[edge] in ((0, 1) if target == END else (flips,))
+            for edge, (target, flips) in edges
+        )
+    )
 
 
 def _json(data: object) -> str:

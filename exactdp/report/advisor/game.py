@@ -57,7 +57,7 @@ class Game:
         self._value, self._branch = cache(self._look_up), cache(self._new_branch)
         self._shown: dict[tuple[int, int] | float | None, int] = {}
         self._rules: dict[Hashable, int] = {}
-        self.is_whole = True
+        self.is_whole, self.pays_on_the_way = True, False
         for t, node in progress(self._nearest_first(), "Advising", "positions"):
             if self._is_full():
                 self.is_whole = False
@@ -68,8 +68,11 @@ class Game:
         problem = self.problem
         return {
             "turns": problem.turns,
+            "players": problem.players,
             "discount": exact_text(problem.discount),
             "places": self.numerals.places,
+            # Between two players, the 1 of `1 - position` is no reward that anyone collects.
+            "paysOnTheWay": self.pays_on_the_way and problem.players == 1,
             "isWhole": self.is_whole,
             "shared": list(self.shared),
             "positions": self.positions,
@@ -148,11 +151,12 @@ class Game:
         total, branches, targets = sum(odds), [], []
         for edge, name, weight in zip(graph.edges(node), graph.labels[node], odds, strict=True):
             text = "" if kind == "move" else label(name, _WIDEST_LABEL)
-            ticks, flips = graph.ticks.item(edge), False
+            ticks, flips = graph.ticks.item(edge), graph.flips.item(edge)
             branches.append(self._branch(text, graph.rewards[edge], ticks, flips, weight, total))
             targets.append(graph.target.item(edge))
             if targets[-1] != END:
                 self._named(targets[-1])
+                self.pays_on_the_way |= graph.rewards[edge] != 0
         self.bytes += _BYTES_A_REF * len(targets)
         return [self._ref((kind, tuple(branches))), targets]
 
@@ -183,6 +187,8 @@ class Game:
     def _worth(self, t: int, edge: int) -> Value | None:
         """As `Solution.action_values` gives it, but from values that are each reduced once."""
         after = self._value(*self._after(t, edge))
+        if after is not None and self.graph.flips.item(edge):
+            after = -after
         if after is None or isinstance(after, float):
             return after
         if self.graph.ticks.item(edge) and self.problem.discount != 1:

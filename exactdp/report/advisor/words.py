@@ -73,9 +73,41 @@ _PAIRS = {
     "gave": ("Chance gave {label}", "Le hasard a donné {label}"),
     "played": ("Played {label}", "Joué : {label}"),
     "went_on": ("Went on", "Suite du jeu"),
+    "took_side": ("Changed sides", "Changement de camp"),
     "restarted": ("New game. Undo brings the last one back.", "Nouvelle partie (annulable)."),
     "jumped": ("Looked up a position", "Position cherchée"),
     "no_steps": ("No step has been taken yet.", "Aucun coup n’a encore été joué."),
+    # Two players. A value belongs to the player whose move it is.
+    "about_sides": (
+        "Take a side, and the solver plays the other, with throws of its own. Values and fields "
+        "are those of the player to move.",
+        "Prenez un camp : le solveur joue l’autre, avec ses propres tirages. Valeurs et champs "
+        "sont ceux du joueur au trait.",
+    ),
+    "sides": ("Your side", "Votre camp"),
+    "side_both": ("You play both sides", "Vous jouez les deux camps"),
+    "side_first": ("Play the solver, going first", "Contre le solveur, en premier"),
+    "side_second": ("Play the solver, going second", "Contre le solveur, en second"),
+    "who_first": ("First player: {steps}", "Premier joueur : {steps}"),
+    "who_second": ("Second player: {steps}", "Second joueur : {steps}"),
+    "who_you": ("You: {steps}", "Vous : {steps}"),
+    "who_solver": ("Solver: {steps}", "Solveur : {steps}"),
+    "move_first": ("First player’s move", "Au premier joueur"),
+    "move_second": ("Second player’s move", "Au second joueur"),
+    "move_you": ("Your move", "À vous"),
+    "move_solver": ("The solver’s move", "Au solveur"),
+    "value_for_two": ("Value for the player to move", "Valeur pour le joueur au trait"),
+    "value_for_two_low": (
+        "Value for the player to move (lower is better)",
+        "Valeur pour le joueur au trait (à minimiser)",
+    ),
+    "value_to_win": ("Chance that the player to move wins", "Chance de gagner du joueur au trait"),
+    "over_for_two": ("Play has ended. {result} in all.", "Le jeu est fini. {result} au total."),
+    "over_to_win": ("{winner}", "{winner}"),
+    "wins_first": ("The first player has won.", "Le premier joueur a gagné."),
+    "wins_second": ("The second player has won.", "Le second joueur a gagné."),
+    "wins_you": ("You have won.", "Vous avez gagné."),
+    "wins_solver": ("The solver has won.", "Le solveur a gagné."),
     # Looking up.
     "any": ("any", "tous"),
     "found": (
