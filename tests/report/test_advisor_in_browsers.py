@@ -131,6 +131,11 @@ def read(pages):
 def test_no_slip_loses_the_game(read, name, by):
     steps, position, total = PLAYS[name]
     with read(name, by) as reader:
+        # The link under the title has brought up a panel that fits the screen, and a thumb.
+        boxes = reader.page.locator("#advisor button:visible:not(.tile)").evaluate_all(BOXES)
+        assert all(min(b["width"], b["height"]) >= 44 for b in boxes)
+        assert all(45 <= b["top"] < b["bottom"] <= 700 and b["right"] <= 390 for b in boxes)
+
         start, frames = reader.sees(), set()
         for label in steps:
             reader.pick(label, times=2)
@@ -174,14 +179,6 @@ def test_arrows_and_typing_only_move_and_enter_picks(read, name):
         keys.press("ArrowDown")
         keys.press("Space")
         assert label in reader.sees()["last"]
-
-
-@pytest.mark.parametrize("name", PLAYS)
-def test_the_first_screen_leads_to_a_panel_that_fits_a_thumb(read, name):
-    with read(name) as reader:
-        boxes = reader.page.locator("#advisor button:visible:not(.tile)").evaluate_all(BOXES)
-        assert all(min(b["width"], b["height"]) >= 44 for b in boxes)
-        assert all(45 <= b["top"] < b["bottom"] <= 700 and b["right"] <= 390 for b in boxes)
 
 
 @each_way
@@ -270,8 +267,9 @@ def test_the_pages_throws_follow_the_law(read):
             reader.press("Undo")
 
 
-def test_the_final_value_in_french_and_without_storage(read):
-    with read("final", script=NO_STORAGE) as reader:
+@each_way
+def test_the_final_value_in_french_and_without_storage(read, by):
+    with read("final", by, NO_STORAGE) as reader:
         reader.pick(1)
         reader.use("a:has-text('Sommaire')")
         reader.page.reload()

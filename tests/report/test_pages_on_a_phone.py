@@ -55,3 +55,11 @@ def test_the_contents_are_links_and_there_is_a_way_back(page):
     assert 44 <= page.locator("#audit").bounding_box()["y"] < 100
     page.touchscreen.tap(40, 22)
     assert 44 <= page.locator("#contents").bounding_box()["y"] < 100
+
+
+def test_the_advisor_is_one_tap_from_the_first_screen_and_from_any_other(page):
+    page.evaluate("scrollTo(0, 0)")
+    assert page.locator("header a[href='#advisor']").bounding_box()["y"] < 300
+    page.locator("#checks").scroll_into_view_if_needed()
+    page.touchscreen.tap(350, 22)
+    assert 44 <= page.locator("#advisor").bounding_box()["y"] < 100
