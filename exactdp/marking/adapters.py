@@ -162,9 +162,7 @@ def _numberings(rules: list[RuleIndex]) -> Iterator[tuple[str, str]]:
             rule: {i: a.name if isinstance(a, Enum) else str(a) for i, a in enumerate(its[::step])}
             for rule, its in actions.items()
         }
-        meanings = (
-            f"{i} is {' or '.join(its[i] for its in names.values() if i in its)}"
-            for i in range(most)
-        )
+        named = (dict.fromkeys(its[i] for its in names.values() if i in its) for i in range(most))
+        meanings = (f"{i} is {' or '.join(its)}" for i, its in enumerate(named))
         table = f"{names!r}[at.rule]" if len(names) > 1 else repr(names[rules[0].name])
-        yield table, " and ".join(meanings)
+        yield table, (" and " if most == 2 else ", ").join(meanings)

@@ -1,5 +1,6 @@
 """Unpacking an archive into a scratch folder, within limits, and nowhere else."""
 
+import gzip
 import lzma
 import re
 import shutil
@@ -21,7 +22,7 @@ MAX_BYTES = 4 * 2**30
 MAX_FILES = 100_000
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _UTF8_FLAG = 0x800
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError)
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, gzip.BadGzipFile)
 _BY_HAND = "Unpack it yourself, and name the folder."
 
 
@@ -60,8 +61,8 @@ def _members(archive: Path, name: str) -> Iterator[Iterator[_Member]]:
                 yield _tar_members(tarred)
     except InputError:
         raise
-    except _DAMAGE:
-        raise InputError(f"{name} is cut off, or is no archive.", "Download it again.") from None
+    except (*_DAMAGE, EOFError, ValueError):
+        raise InputError(f"{name} is cut off or damaged.", "Download it again.") from None
     except RuntimeError:
         cause = f"{name} needs a password, or is packed in a way that Python cannot read."
         raise InputError(cause, _BY_HAND) from None
@@ -110,3 +111,6 @@ def _tar_members(tarred: tarfile.TarFile) -> Iterator[_Member]:
     for info in tarred:
         opened = partial(tarred.extractfile, info) if info.isfile() else None
         yield _Member(info.name, info.size, opened)
+    # tarfile takes damage for the end, and stops short of the checksum that would show it.
+    while rest := tarred.fileobj.read(2**20):
+        yield _Member("", len(rest), None)

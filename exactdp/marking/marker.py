@@ -38,8 +38,10 @@ class Marker:
                 judged = self._mark_file(entry)
         except (SubmissionError, InputError) as error:
             judged = _failure(error, entry.path)
-        judged = judged.noting(after=entry.remarks)
-        return replace(judged, mark=replace(judged.mark, file=entry.name, student=hand_in.student))
+        remarks = tuple(map(_writable, (*judged.mark.remarks, *entry.remarks)))
+        file, student = _writable(entry.name), _writable(hand_in.student)
+        mark = replace(judged.mark, file=file, student=student, remarks=remarks)
+        return replace(judged, mark=mark)
 
     def _is_table(self, path: Path) -> bool:
         try:
@@ -92,6 +94,11 @@ class Marker:
         is_right, remarks = check_values(sheet, self.judge.solution, self.tolerance)
         is_told = is_right or judged.mark.regret
         return judged.noting(after=remarks, verdict=None if is_told else "wrong values")
+
+
+def _writable(text: str) -> str:
+    """A file name in no encoding must not keep everybody's marks from being saved."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _failure(error: SubmissionError | InputError, path: Path) -> Judged:

@@ -4,7 +4,6 @@ That process only ever says which action it plays. The game, its solution and al
 stay here, where nothing that a submission does by accident can change them. It is no sandbox.
 """
 
-import io
 import math
 import os
 import pickle
@@ -15,9 +14,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 from exactdp.marking.verdicts import SubmissionError
@@ -125,25 +122,8 @@ class Process:
 
 
 def _pack(thing: object) -> bytes:
-    file = io.BytesIO()
-    _pickler()(file).dump(thing)
-    return file.getvalue()
-
-
-@cache
-def _pickler() -> type[pickle.Pickler]:
     # Unlike pickle, this can send what a notebook or a script defines.
     import cloudpickle  # type: ignore[import-untyped, unused-ignore]
 
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, thing: object) -> Any:
-            """A rule's function goes by name, so that a submission's own import of it is equal."""
-            if isinstance(thing, FunctionType) and thing.__module__ != "__main__":
-                named: Any = sys.modules.get(thing.__module__)
-                for name in thing.__qualname__.split("."):
-                    named = getattr(named, name, None)
-                if getattr(named, "__wrapped__", None) is thing:
-                    return getattr, (named, "__wrapped__")
-            return super().reducer_override(thing)
-
-    return Pickler
+    packed: bytes = cloudpickle.dumps(thing)
+    return packed

@@ -1,7 +1,6 @@
 """A script, a notebook or an array as a strategy, which answers from a process of its own."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from itertools import cycle, islice
@@ -31,8 +30,9 @@ def running(entry: Entry, judge: Judge, time_limit: float) -> Iterator["Submissi
             for name, module in sys.modules.copy().items()
             if type(module) is ModuleType and name != "__main__"
         }
-        models = {name: files.get(name) for name in (f.__module__ for f in judge.rules)}
-        process.call("find_modules", entry.search_path(search_path()), models, files)
+        # A script that is named like the model must not be imported in its place.
+        namesake = {entry.path.stem: files.get(entry.path.stem)}
+        process.call("find_modules", entry.search_path(search_path()), namesake, files)
         yield Submission(process, judge, *process.call("load", str(entry.path), code, time_limit))
 
 
@@ -63,10 +63,7 @@ class Submission:
             raise self.process.too_slow()
         if t is not peek(t):
             note(t, self._settles(question))
-        played: defaultdict[Hashable, list[Any]] = defaultdict(list)
-        for answer, probability in self._answers[question]:
-            played[self._action(node, answer)].append(probability)
-        return {action: sum(ps[1:], ps[0]) for action, ps in played.items()}
+        return {self._action(node, answer): p for answer, p in self._answers[question]}
 
     def varies(self) -> bool:
         """Ask some questions again, to find a strategy that draws lots or remembers."""

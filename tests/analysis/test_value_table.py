@@ -3,6 +3,7 @@ import io
 from fractions import Fraction
 
 from example_models import example
+from twice_met import pick
 
 from exactdp import chance, choose, die, explore, phase, solve, turn
 from exactdp.analysis.opening import openings
@@ -42,14 +43,6 @@ def test_the_action_attains_the_value_where_a_tied_one_would_circle():
 
 
 def test_a_phase_met_before_the_first_turn_and_within_it_has_a_column_for_that():
-    @phase
-    def pick():
-        return choose({"play": day(), "cash": 1})
-
-    @turn
-    def day():
-        return 2 + pick()
-
     rows = rows_of(explore(pick(), turns=1))
     assert [(row["value"], row["action"], row["before the first turn"]) for row in rows] == [
         ("3", "play", "yes"),

@@ -7,6 +7,7 @@ from functools import cache
 import pytest
 import zoo
 from example_models import EXAMPLES, example
+from twice_met import pick
 
 from exactdp import choose, evaluate, explore, mark, phase, read_model, solve, turn
 from exactdp.analysis.value_table import value_table_csv
@@ -31,16 +32,6 @@ def awkward(t, value, side, held):
     if t == 2:
         return value
     return choose({s: awkward(t + 1, value + s.value, s, held | {s.name}) for s in Side})
-
-
-@phase
-def pick():
-    return choose({"play": day(), "cash": 1})
-
-
-@turn
-def day():
-    return 2 + pick()
 
 
 @pytest.mark.parametrize(

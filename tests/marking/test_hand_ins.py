@@ -9,6 +9,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+import zoo
 from hand_ins import (
     BEST,
     BEST_SCRIPT,
@@ -146,6 +147,14 @@ def test_files_that_import_each_other_are_both_candidates(tmp_path):
     assert "'a.py', 'b.py', 'c.py'" in found.remarks[0]
 
 
+def test_students_files_that_are_named_like_the_model(tmp_path):
+    source = "def strategy(t, x): return 'stay' if x.rule == 'stay_or_quit' else 'none'"
+    files = moodle("A", 1, {"main.py": "from zoo import strategy", "zoo.py": source})
+    files |= moodle("B", 2, {"zoo.py": "from zoo import HALF\n" + source})
+    marks = mark(zoo.TOTALS["stay or quit"][0], write_files(tmp_path, files))
+    assert [each.verdict for each in marks] == ["optimal", "optimal"]
+
+
 def test_a_single_script_finds_what_lies_beside_it_and_spoils_nothing(tmp_path):
     write_files(tmp_path, WORK)
     assert mark(DICE, tmp_path / "main.py")[0].value == BEST
@@ -186,3 +195,12 @@ def test_a_download_that_was_cut_off(tmp_path):
     write_files(tmp_path, {"class.zip": zipped(DOWNLOAD)[:-40]})
     with pytest.raises(InputError, match="is cut off"):
         mark(DICE, tmp_path / "class.zip")
+
+
+def test_damage_inside_a_tar_is_not_marked_as_a_students_mistake(tmp_path):
+    path = write_files(tmp_path, {"p.csv": BEST_TABLE}) / "class.tgz"
+    with tarfile.open(path, "w:gz", compresslevel=0) as archive:
+        archive.add(tmp_path / "p.csv", "A/p.csv")
+    path.write_bytes(path.read_bytes().replace(b"0..4", b"0..3"))
+    with pytest.raises(InputError, match="is cut off"):
+        mark(DICE, path)

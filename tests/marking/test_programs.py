@@ -99,6 +99,42 @@ def test_code_written_from_the_key_needs_no_adapter(marked):
     assert (found.verdict, found.remarks) == ("optimal", ())
 
 
+def test_planning_with_the_wrong_model_is_not_optimal(marked):
+    source = (
+        "from exactdp import solve\n"
+        "from exactdp.games.dice_trading import problem\n"
+        "strategy = solve(problem(price=9)).strategy"
+    )
+    found = marked(source)
+    assert (found.verdict, found.value) == ("suboptimal", 35)
+
+
+PURSE = """
+from dataclasses import dataclass
+from exactdp import *
+
+@dataclass(frozen=True)
+class Purse:
+    fee: int
+    coins: int = 0
+
+    @turn
+    def offer(self):
+        more = Purse(self.fee, self.coins + 1).offer() + 2 - self.fee
+        return choose({"stop": 0, "more": more}) if self.coins < 2 else 0
+"""
+
+
+def test_a_solution_of_other_rules_decides_by_those_also_when_self_holds_the_state(
+    marked, tmp_path, monkeypatch
+):
+    (tmp_path / "purse.py").write_text(PURSE)
+    monkeypatch.syspath_prepend(tmp_path)
+    problem = explore(__import__("purse").Purse(1).offer())
+    before = "from purse import *\nbest = solve(explore(Purse(3).offer()))"
+    assert marked(playing("best.best_actions(x)[0]", before), problem).regret == 2
+
+
 def test_a_loose_spelling_never_turns_into_another_action(marked):
     @turn
     def pick(case):

@@ -104,12 +104,9 @@ class Host:
         pickle.dump((kind, detail, seconds, self.printed.start), self.replies)
         self.replies.flush()
 
-    def find_modules(
-        self, folders: list[str], models: dict[str, Any], rest: dict[str, Any]
-    ) -> None:
-        """No file of a student's may stand in for the model's."""
+    def find_modules(self, folders: list[str], first: dict[str, Any], last: dict[str, Any]) -> None:
         sys.path[:] = folders
-        sys.meta_path[:] = [MarkersModules(models), *sys.meta_path, MarkersModules(rest)]
+        sys.meta_path[:] = [MarkersModules(first), *sys.meta_path, MarkersModules(last)]
 
     def load(self, path: str, code: Any, limit: float) -> tuple[str | None, list[str]]:
         self.work, sys.argv = Work(path), [path]
@@ -136,15 +133,22 @@ class Host:
     def answer(self, t: int, described: Any, actions: tuple[Any, ...]) -> list[tuple[Any, Any]]:
         """Each action played, as its place or else its repr, with its probability."""
         had_rules = _has_rules()
-        answer = self.strategy(t, self._position(*described))
+        answer = self._ask(t, described)
         if _has_rules() != had_rules:
-            answer = self.strategy(t, self._position(*described))
+            answer = self._ask(t, described)
         is_mixed = isinstance(answer, Mapping) and isinstance(_index(answer, actions), str)
         pairs = answer.items() if is_mixed else [(answer, 1)]
         return [(_index(action, actions), _plain(p)) for action, p in pairs if p != 0]
 
     def settles(self, t: int, described: Any, actions: tuple[Any, ...], answer: Any) -> float:
         return settling(lambda clock: self.answer(clock, described, actions), t, answer)
+
+    def _ask(self, t: int, described: Any) -> Any:
+        position = self._position(*described)
+        # A solution that the submission made must know that our positions are of another game.
+        if matching := sys.modules.get("exactdp.model.matching"):
+            matching.PLAYING.set(self)
+        return self.strategy(t, position)
 
     def _position(self, number: int, name: str, fields: Any, kind: Any, values: Any) -> Position:
         if (rule := self.rules.get(number)) is None:
