@@ -16,10 +16,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from exactdp.formats.columns import Column, bounds, column
 from exactdp.formats.explicit import ImportedProblem, problem_of
-from exactdp.formats.moves import Coded, Moves, bounds, checked_moves, coded, of_move
+from exactdp.formats.moves import Moves, checked_moves, of_move
 from exactdp.formats.notices import notify
 from exactdp.model.arrays import Indices, spans
+from exactdp.model.explore import collector_paused
 from exactdp.support import floats
 from exactdp.support.errors import InputError
 from exactdp.support.numbers import Exact, brief
@@ -62,8 +64,10 @@ def from_arrays(
         state, action = _pairs(chances, payoffs, s_indices, a_indices)
         paid_at = np.arange(len(state))
     fractions, forbidden = floats.Fractions(), math.inf if minimize else -math.inf
+    with collector_paused():
+        moves = _moves(chances, payoffs, state, action, paid_at, forbidden, fractions)
     return problem_of(
-        _moves(chances, payoffs, state, action, paid_at, forbidden, fractions),
+        moves,
         fractions,
         start,
         turns=turns,
@@ -81,7 +85,7 @@ class _Array:
 
     shape: tuple[int, ...]
     places: Indices
-    entries: Coded[Any]
+    entries: Column[Any]
 
     def __init__(self, array: Any, name: str) -> None:
         self.is_sparse = hasattr(array, "tocsr") and array.ndim == 2
@@ -91,7 +95,7 @@ class _Array:
             matrix.eliminate_zeros()
             rows = np.arange(array.shape[0], dtype=np.int64).repeat(np.diff(matrix.indptr))
             self.shape, self.places = array.shape, rows * array.shape[1] + matrix.indices
-            self.entries = coded(matrix.data)
+            self.entries = column(matrix.data)
         elif _holds_arrays(array):
             self._join([_Array(part, name) for part in array], name)
         else:
@@ -101,28 +105,28 @@ class _Array:
             self.shape, self.places = dense.shape, np.flatnonzero(dense != 0)
             found = dense.ravel()[self.places]
             if dense.dtype != object:
-                self.entries = coded(found)
+                self.entries = column(found)
             elif any(isinstance(x, list | tuple) for x in found):
                 raise _ragged(name)
             else:
-                self.entries = Coded([*found], np.arange(len(found)))
+                self.entries = Column([*found], np.arange(len(found)))
 
     def _join(self, parts: list["_Array"], name: str) -> None:
         if len({part.shape for part in parts}) > 1:
             raise _ragged(name)
         self.shape, self.is_sparse = (len(parts), *parts[0].shape), parts[0].is_sparse
-        size, before = math.prod(parts[0].shape), bounds(len(p.entries.values) for p in parts)
+        size, before = math.prod(parts[0].shape), bounds(len(p.entries.table) for p in parts)
         self.places = np.concatenate([part.places + i * size for i, part in enumerate(parts)])
-        self.entries = Coded(
-            [value for part in parts for value in part.entries.values],
+        self.entries = Column(
+            [value for part in parts for value in part.entries.table],
             np.concatenate([part.entries.codes + before[i] for i, part in enumerate(parts)]),
         )
 
-    def at(self, places: Indices) -> Coded[Any]:
+    def at(self, places: Indices) -> Column[Any]:
         found = np.searchsorted(self.places, places)
         found[np.append(self.places, -1)[found] != places] = -1
-        values = self.entries.values
-        return Coded([*values, 0], np.append(self.entries.codes, len(values))).take(found)
+        values = self.entries.table
+        return Column([*values, 0], np.append(self.entries.codes, len(values))).take(found)
 
 
 def _holds_arrays(array: Any) -> bool:
@@ -222,7 +226,7 @@ def _moves(
     return checked_moves(
         range(size),
         state[rows],
-        coded(action[rows]),
+        column(action[rows]),
         np.append(first, len(outcomes)),
         next_state[outcomes],
         chances.map(lambda p: floats.given(p, "the probability"), blame),

@@ -70,6 +70,8 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 @lru_cache(maxsize=4096)  # Tables repeat a few numbers many times.
 def numeral(cell: str, decimal_mark: str | None) -> str:
     """The cell as `parse_number` reads it. Only `decimal_mark` can tell what 1,250 means."""
+    if _PLAIN_NUMBER.fullmatch(cell) and not _EITHER_WAY.fullmatch(cell):
+        return cell
     text = cell.translate(_TYPOGRAPHY).removeprefix("'")
     if _DATE.fullmatch(text):
         raise InputError(f"{brief(cell)} is a date: {WHY_A_DATE}", INSTEAD_OF_A_DATE)

@@ -26,8 +26,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from exactdp.formats.columns import Column, column
 from exactdp.formats.drn_header import CUT_OFF, INDEX, Header, interval_model, read_header
-from exactdp.formats.moves import Coded, Moves, checked_moves, coded
+from exactdp.formats.moves import Moves, checked_moves
 from exactdp.formats.notices import listed
 from exactdp.formats.text import read_bytes, text_of
 from exactdp.model.arrays import Indices, Mask
@@ -54,13 +55,13 @@ _BLANK, _STATES, _ACTIONS, _OUTCOMES = range(4)
 @dataclass
 class Drn:
     moves: Moves
-    labels: Coded[tuple[str, ...]]  # Of each state.
+    labels: Column[tuple[str, ...]]  # Of each state.
     has_rewards: bool
     aim: str | None
 
     @cached_property
     def label_names(self) -> list[str]:
-        return [*dict.fromkeys(label for labels in self.labels.values for label in labels)]
+        return [*dict.fromkeys(label for labels in self.labels.table for label in labels)]
 
     def marked(self, label: str) -> Mask:
         """The states that have this label."""
@@ -80,7 +81,7 @@ class _Line(NamedTuple):
 class _Lines(NamedTuple):
     """The lines of one kind."""
 
-    parsed: Coded[_Line]
+    parsed: Column[_Line]
     state: Indices
     number: Indices  # In the file.
 
@@ -115,18 +116,18 @@ def read_drn(
         lambda line: floats.typed(line.numbers[0], probability=True, printed_to=digits),
         outcomes.blame,
     )
-    brackets = (line.numbers for line in lines.parsed.values if line.kind != _OUTCOMES)
+    brackets = (line.numbers for line in lines.parsed.table if line.kind != _OUTCOMES)
     count = len(next(filter(None, brackets), ()))
     names = header.reward_names(count)
-    column = header.reward_column(names, rewards) if reads_rewards else None
+    chosen = header.reward_column(names, rewards) if reads_rewards else None
 
     def reward_of(line: _Line) -> Exact:
         if len(line.numbers) not in (0, len(names) or 1):
             shown = brief(f"[{', '.join(line.numbers)}]")
             raise InputError(f"{shown} does not fit @reward_models.", "Give one number for each.")
-        if column is None or not line.numbers:
+        if chosen is None or not line.numbers:
             return 0
-        return fractions.value(floats.typed(line.numbers[column], printed_to=digits))
+        return fractions.value(floats.typed(line.numbers[chosen], printed_to=digits))
 
     of_states, of_actions = (part.parsed.map(reward_of, part.blame) for part in (states, actions))
     reward = of_states.take(state).paired(of_actions).map(sum)
@@ -137,7 +138,7 @@ def read_drn(
         first,
         outcomes.state,
         probability,
-        Coded(reward.values, reward.codes.repeat(np.diff(first))),
+        Column(reward.table, reward.codes.repeat(np.diff(first))),
         fractions,
         actions.blame,
     )
@@ -168,7 +169,7 @@ def _read_lines(body: bytes, first_line: int) -> _Lines:
         return error.but(line=number.item(i))
 
     texts = [*compress(data.tobytes().split(b"\n"), is_read.tolist())]
-    parsed = coded(texts).map(_parse, blame)
+    parsed = column(texts).map(_parse, blame)
     # On a line with an unusual layout, the number is still there.
     state += parsed.array(lambda line: line.state, np.int64)
     return _Lines(parsed, state, number).take(parsed.array(lambda x: x.kind != _BLANK, bool))
@@ -232,10 +233,10 @@ def _holds_doubles(header: Header, lines: _Lines) -> bool:
     """Older versions of Storm do not say. A file of exact numbers then shows by its fractions."""
     if stated := header.values.get("value_type"):
         return stated.lower() == "double"
-    return not any("/" in number for line in lines.parsed.values for number in line.numbers)
+    return not any("/" in number for line in lines.parsed.table for number in line.numbers)
 
 
-def _action_names(actions: Coded[_Line], state: Indices) -> Coded[Hashable]:
+def _action_names(actions: Column[_Line], state: Indices) -> Column[Hashable]:
     """Storm's names need not differ within a state, and ours must."""
 
     def label(item: tuple[str, int]) -> Hashable:
@@ -245,7 +246,7 @@ def _action_names(actions: Coded[_Line], state: Indices) -> Coded[Hashable]:
         return f"{name} {place}" if is_shared else name
 
     names = actions.map(lambda line: line.words[0]).distinct(str)
-    pair = state * len(names.values) + names.codes
+    pair = state * len(names.table) + names.codes
     _, same, counts = np.unique(pair, return_inverse=True, return_counts=True)
     place = np.arange(len(state)) - np.searchsorted(state, state)
-    return names.paired(coded(2 * place + (counts[same] > 1))).map(label)
+    return names.paired(column(2 * place + (counts[same] > 1))).map(label)

@@ -3,14 +3,23 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from exactdp.formats.cells import tidy
+from exactdp.formats.columns import bounds
 from exactdp.formats.moves import OVER, Moves
 from exactdp.formats.notices import listed
-from exactdp.model.explore import explore
+from exactdp.model import rewards
+from exactdp.model.arrays import Coded, Indices
+from exactdp.model.columns import from_columns
+from exactdp.model.explore import collector_paused
+from exactdp.model.graph import CHANCE, CHOICE, END, ENDING, UNPLAYED
+from exactdp.model.keys import Keys
 from exactdp.model.law import Law
-from exactdp.model.position import Position, phase, turn
+from exactdp.model.position import Position, phase, rule_of, turn
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Next, Step, chance, choose
 from exactdp.support import floats
@@ -112,9 +121,74 @@ def problem_of(
         rules.starts[state] = rules.starts.get(state, 0) + weight
     discount = _discount(floats.given(discount, "the discount"), fractions)
     fractions.announce()
-    first = rules.decide(*rules.starts) if len(rules.starts) == 1 else rules.begin()
-    problem = explore(first, discount=discount, **options)
+    with collector_paused():
+        problem = _compiled(rules, discount=discount, **options)
     return ImportedProblem(**{f.name: getattr(problem, f.name) for f in fields(problem)})
+
+
+def _compiled(rules: Imported, **options: Any) -> Problem:
+    """What exploring the rules would give, from the columns and without running one.
+
+    The nodes are END, `decide` for each state, `move` for each move, and `begin`.
+    """
+    moves, states = rules.moves, [*rules.moves.states]
+    starts = {state: weight for state, weight in rules.starts.items() if weight}
+    first_move, begin = 1 + len(states), 1 + len(states) + len(moves.state)
+    degree = np.diff(moves.first_move)
+    is_ending = degree == 0
+
+    # The edges of a state lead to its moves, or else there is one to END that pays its prize.
+    is_prize = is_ending.repeat(degree + is_ending)
+    choices = np.where(is_prize, END, first_move + (~is_prize).cumsum() - 1)
+    entries = np.array([1 + rules.number(state) for state in starts])
+    paid = rewards.coded([0, 1, *moves.reward.table])
+    prizes = np.where(is_prize, moves.prize.repeat(degree + is_ending), 0)
+    codes = paid.codes[np.concatenate([prizes, 2 + moves.reward.codes, 0 * entries])]
+
+    actions = [*moves.action]
+    next_states = map([*states, None].__getitem__, moves.next_state.tolist())
+    outcomes = [*zip(next_states, moves.reward, strict=True)]
+    return from_columns(
+        keys=_keys(rules, states, actions),
+        kind=np.concatenate(
+            [[UNPLAYED], np.where(is_ending, ENDING, CHOICE), [CHANCE] * (len(actions) + 1)]
+        ).astype(np.int8),
+        is_turn=np.repeat([False, True, False], [1, len(states), len(actions) + 1]),
+        labels=[
+            (),
+            *(its or (None,) for its in _runs(actions, moves.first_move)),
+            *_runs(outcomes, moves.first_outcome),
+            tuple(starts),
+        ],
+        odds=[
+            (),
+            *((1,) if ends else () for ends in is_ending.tolist()),
+            *moves.odds,
+            floats.reduced([*starts.values()]),
+        ],
+        first=bounds(
+            np.concatenate([[0], degree + is_ending, np.diff(moves.first_outcome), [len(starts)]])
+        ),
+        target=np.concatenate([choices, 1 + moves.next_state, entries]),  # OVER becomes END.
+        rewards=Coded(paid.table, codes),
+        start=entries.item() if len(rules.starts) == 1 else begin,
+        **options,
+    )
+
+
+def _keys(rules: Imported, states: list[Hashable], actions: list[Hashable]) -> Keys:
+    of_states: list[Any] = [rule_of(rules.decide(None)), None] * len(states)
+    of_states[1::2] = states
+    of_moves: list[Any] = [rule_of(rules.move(None, None)), None, None] * len(actions)
+    of_moves[1::3] = map(states.__getitem__, rules.moves.state.tolist())
+    of_moves[2::3] = actions
+    start = bounds(np.repeat([1, 2, 3], [1, len(states), len(actions)]))
+    return Keys([None, *of_states, *of_moves, rule_of(rules.begin())], start)
+
+
+def _runs(items: list[Any], first: Indices) -> list[tuple[Any, ...]]:
+    whole = tuple(items)
+    return [whole[begin:end] for begin, end in pairwise(first.tolist())]
 
 
 def _discount(number: floats.Number, fractions: floats.Fractions) -> Exact:

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from exactdp.formats.moves import Coded, Moves, bounds
+from exactdp.formats.columns import Column, bounds
+from exactdp.formats.moves import Moves
 from exactdp.formats.notices import listed, notify
 from exactdp.model.arrays import Indices, Mask, strong_components
 
@@ -34,8 +35,8 @@ def missing_is_infinite(moves: Moves, goal: Mask, minimize: bool, label: str) ->
             f"Play can miss {label!r} from the states {_names(moves, endless)}. Storm counts that "
             "as an infinite total, so each step that misses it pays 1 here."
         )
-        paid = np.where(endless[moves.move], len(moves.reward.values), moves.reward.codes)
-        moves = replace(moves, reward=Coded([*moves.reward.values, 1], paid))
+        paid = np.where(endless[moves.move], len(moves.reward.table), moves.reward.codes)
+        moves = replace(moves, reward=Column([*moves.reward.table, 1], paid))
     if minimize and (free := _loops(moves, _is_free(moves))).any():
         notify(
             f"Play could loop for free in the states {_names(moves, free)}, but must reach "
@@ -61,9 +62,9 @@ def _without_loops(moves: Moves, loops: Mask) -> Moves:
     lent = np.flatnonzero(~loops & (is_member & ~is_leader)[moves.state])
     names = [f"{moves.action[i]} in state {moves.state[i]}" for i in lent.tolist()]
     state = np.concatenate([moves.state[kept], leader[moves.state[lent]]])
-    action = Coded(
-        [*moves.action.values, *names],
-        np.concatenate([moves.action.codes[kept], len(moves.action.values) + np.arange(len(lent))]),
+    action = Column(
+        [*moves.action.table, *names],
+        np.concatenate([moves.action.codes[kept], len(moves.action.table) + np.arange(len(lent))]),
     )
     order = np.argsort(state, kind="stable")
     taken = moves.take(np.concatenate([kept, lent])[order])

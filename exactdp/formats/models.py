@@ -11,6 +11,7 @@ from exactdp.formats.moves import Moves
 from exactdp.formats.notices import listed, notify
 from exactdp.formats.tables import TABLE_SUFFIXES
 from exactdp.formats.text import PACKED_SUFFIXES, blaming
+from exactdp.model.explore import collector_paused
 from exactdp.support.errors import InputError
 from exactdp.support.floats import Fractions
 from exactdp.support.numbers import Exact
@@ -42,7 +43,7 @@ def read_model(
         raise InputError(
             "`reach` asks for a chance, and `until` and `rewards` for a reward.", "Ask for one."
         )
-    with blaming(path):
+    with blaming(path), collector_paused():
         if suffix not in SUFFIXES:
             raise InputError(
                 "its name does not say what kind of model it is.",

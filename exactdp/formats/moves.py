@@ -1,83 +1,20 @@
 """A model given state by state, in columns. A move is one action of one state."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count, pairwise
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from exactdp.formats.columns import Blame, Column, bounds, column
 from exactdp.model.arrays import Indices, Mask, spans
 from exactdp.support.errors import InputError
 from exactdp.support.floats import Fractions, Number, reduced
 from exactdp.support.numbers import Exact, brief
 
-T = TypeVar("T")
-U = TypeVar("U")
-Blame: TypeAlias = Callable[[int, InputError], InputError]  # Says where an item's error lies.
-
 OVER = -1  # As a next state: the game ends.
-
-
-@dataclass(frozen=True)
-class Coded(Generic[T]):
-    """A column whose item `i` is `values[codes[i]]`, so that each value is worked on once."""
-
-    values: list[T]
-    codes: Indices
-
-    def __getitem__(self, i: int) -> T:
-        return self.values[int(self.codes[i])]
-
-    def take(self, which: Indices | Mask) -> "Coded[T]":
-        """These items, without the values that they do not use."""
-        codes = self.codes[which]
-        is_used = np.bincount(codes, minlength=len(self.values)) > 0
-        used = [self.values[code] for code in np.flatnonzero(is_used).tolist()]
-        return Coded(used, (is_used.cumsum() - 1)[codes])
-
-    def map(self, function: Callable[[T], U], blame: Blame | None = None) -> "Coded[U]":
-        results: list[U] = []
-        try:
-            results.extend(map(function, self.values))
-        except InputError as error:
-            first = int(np.argmax(self.codes == len(results)))
-            raise (blame(first, error) if blame else error) from None
-        return Coded(results, self.codes)
-
-    def array(self, function: Callable[[T], Any], dtype: type) -> NDArray[Any]:
-        """The function of each item."""
-        return np.fromiter(map(function, self.values), dtype, len(self.values))[self.codes]
-
-    def distinct(self, key: Callable[[T], Hashable]) -> "Coded[T]":
-        """With one code for all the values that have the same key."""
-        keys = coded([*map(key, self.values)])
-        one_each = dict(zip(keys.codes.tolist(), self.values, strict=True))
-        return Coded([*one_each.values()], keys.codes[self.codes])
-
-    def paired(self, other: "Coded[U]") -> "Coded[tuple[T, U]]":
-        width = len(other.values)
-        pairs = coded(self.codes.astype(np.int64) * width + other.codes)
-        return pairs.map(lambda n: (self.values[n // width], other.values[n % width]))
-
-
-def coded(items: Sequence[Any] | NDArray[Any]) -> Coded[Any]:
-    """The values of a list come in the order of their first use."""
-    if isinstance(items, np.ndarray):
-        values, codes = np.unique(items, return_inverse=True)
-        # A Python float would forget that it had single precision.
-        is_short = values.dtype in (np.float32, np.float16)
-        return Coded([*values] if is_short else values.tolist(), codes)
-    code = dict(zip(dict.fromkeys(items), count()))
-    return Coded([*code], np.fromiter(map(code.__getitem__, items), np.intp, len(items)))
-
-
-def bounds(lengths: Iterable[int] | Indices) -> Indices:
-    """Where each of these runs begins, and where the last ends."""
-    sizes = lengths if isinstance(lengths, np.ndarray) else np.fromiter(lengths, np.intp)
-    return np.concatenate([[0], sizes.cumsum()])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,11 +24,11 @@ class Moves:
     states: Sequence[Hashable]
     # For each move, in the order of the states:
     state: Indices
-    action: Coded[Hashable]
-    odds: Coded[tuple[int, ...]]
+    action: Column[Hashable]
+    odds: Column[tuple[int, ...]]
     # For each outcome, in the order of the moves:
     next_state: Indices
-    reward: Coded[Exact]
+    reward: Column[Exact]
     prize: Indices  # For each state, what it pays if it ends the game.
 
     @cached_property
@@ -128,11 +65,11 @@ class Moves:
 def checked_moves(
     states: Sequence[Hashable],
     state: Indices,
-    action: Coded[Hashable],
+    action: Column[Hashable],
     first_outcome: Indices,
     next_state: Indices,
-    probability: Coded[Number],
-    reward: Coded[Exact],
+    probability: Column[Number],
+    reward: Column[Exact],
     fractions: Fractions,
     blame: Blame = lambda _, error: error,
 ) -> Moves:
@@ -143,9 +80,9 @@ def checked_moves(
         return blame(move, error.but(cause=f"the probabilities {of} {error.cause}"))
 
     packed = probability.codes.astype(np.int32).tobytes()
-    laws = coded([packed[a:b] for a, b in pairwise((4 * first_outcome).tolist())])
+    laws = column([packed[a:b] for a, b in pairwise((4 * first_outcome).tolist())])
     odds = laws.map(
-        lambda law: fractions.odds([probability.values[i] for i in memoryview(law).cast("i")]),
+        lambda law: fractions.odds([probability.table[i] for i in memoryview(law).cast("i")]),
         not_a_law,
     )
     reward = reward.distinct(lambda number: number.as_integer_ratio())
@@ -173,11 +110,11 @@ def moves_of_table(
     return checked_moves(
         [*table],
         np.arange(len(table)).repeat([len(actions) for actions in table.values()]),
-        coded([action for actions in table.values() for action in actions]),
+        column([action for actions in table.values() for action in actions]),
         bounds(map(len, laws)),
         np.array([number[outcome.next_state] for outcome in outcomes], dtype=np.intp),
-        coded([outcome.probability for outcome in outcomes]),
-        coded([outcome.reward for outcome in outcomes]).map(fractions.value),
+        column([outcome.probability for outcome in outcomes]),
+        column([outcome.reward for outcome in outcomes]).map(fractions.value),
         fractions,
         blame,
     )
@@ -195,7 +132,7 @@ def _merged(moves: Moves) -> Moves:
     untidy = np.union1d(may_repeat, np.flatnonzero(~moves.odds.array(all, bool)))
     if not len(untidy):
         return moves
-    laws, law = [*moves.odds.values], moves.odds.codes.copy()
+    laws, law = [*moves.odds.table], moves.odds.codes.copy()
     kept = np.ones(len(to), dtype=bool)
     for i, begin in zip(untidy.tolist(), moves.first_outcome[untidy].tolist(), strict=True):
         earliest: dict[tuple[int, int], int] = {}
@@ -207,5 +144,5 @@ def _merged(moves: Moves) -> Moves:
             kept[outcome] = outcome in odds
         law[i] = len(laws)
         laws.append(reduced([*odds.values()]))
-    tidy = Coded(laws, law).distinct(tuple)
+    tidy = Column(laws, law).distinct(tuple)
     return replace(moves, odds=tidy, next_state=to[kept], reward=moves.reward.take(kept))

@@ -41,7 +41,7 @@ def values(path, size, **options):
     problem = read_model(path, **options)
     solution = solve(problem)
     assert evaluate(problem, solution.strategy).value == solution.value
-    return [solution.value_at(problem.at(state)) for state in range(size)]
+    return [solution.value_at(problem.at(state), 0) for state in range(size)]
 
 
 def test_a_goal_that_loops_and_pays(tmp_path):
