@@ -1,10 +1,10 @@
 """Solve games of chance and choice exactly."""
 
+from exactdp.analysis.simulation import simulate
 from exactdp.analysis.sweeps import SweepPoint, sweep
 from exactdp.analysis.tables import table
 from exactdp.check.bellman import verify
 from exactdp.check.floats import solve_float
-from exactdp.check.simulation import simulate
 from exactdp.exact.distribution import distribution
 from exactdp.exact.enclosure.induction import enclose
 from exactdp.exact.infinite.average import LongRun, long_run
@@ -28,6 +28,7 @@ from exactdp.model.laws import (
     sum_of,
     uniform,
 )
+from exactdp.model.play import against
 from exactdp.model.position import Position, phase, turn
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Step, chance, choose
@@ -49,6 +50,7 @@ __all__ = [
     "Step",
     "SweepPoint",
     "Table",
+    "against",
     "binomial",
     "chance",
     "choose",

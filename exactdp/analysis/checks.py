@@ -5,14 +5,18 @@ twenty, so a miss is recorded instead. So is a method's reason for not taking a 
 """
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import accumulate
 from typing import Any, TypeVar
 
+from exactdp.analysis.simulation import simulate
 from exactdp.check.bellman import verify
 from exactdp.check.floats import FloatSolution, solve_float
-from exactdp.check.simulation import Simulation, simulate
+from exactdp.check.simulation import Simulation
+from exactdp.exact.infinite.average import LongRun
 from exactdp.exact.solution import Solution, optimal_values
 from exactdp.model.graph import START
 from exactdp.model.play import play
@@ -20,6 +24,7 @@ from exactdp.model.player import Strategy
 from exactdp.model.problem import Problem
 from exactdp.support.errors import CheckError, ModelError
 from exactdp.support.numbers import Exact, Value, decimal_text, exact_text
+from exactdp.support.progress import OutOfTimeError, time_limit
 
 T = TypeVar("T")
 MOST_VERIFIED = 1_000_000  # Pairs of a turn and a branch: about ten seconds.
@@ -65,29 +70,63 @@ class Check:
 
 
 def check_solution(
-    label: str, solution: Solution, *, runs: int = 0, seed: int | None = None, bellman: bool = True
+    label: str,
+    solution: Solution,
+    *,
+    runs: int = 0,
+    seed: int | None = None,
+    bellman: bool = True,
+    seconds: float = math.inf,
 ) -> Check:
-    """Check an optimal value by floats, by its Bellman equations and by `runs` simulated games."""
+    """Check an optimal value by floats, by `runs` simulated games and by its Bellman equations.
+
+    Together they take at most about `seconds` of CPU time. One that would take longer gets a note.
+    """
     notes: list[str] = []
     problem, value = solution.problem, solution.value
+    deadline = time.process_time() + seconds
+
+    def rest() -> float:
+        return deadline - time.process_time()
+
+    with time_limit(0.7 * rest()):
+        floats = _attempt("float check", "solve_float", lambda: solve_float(problem), notes)
+    with time_limit(0.3 * rest()):
+        played = _simulated(problem, solution.strategy, value, runs, seed, notes)
+    holds = bellman and check_equations(solution, 0.9 * rest(), notes)
+    return _passed(Check(label, value, floats, played, runs, holds, tuple(notes)))
+
+
+def check_equations(solution: Solution | LongRun, seconds: float, notes: list[str]) -> bool:
+    """Whether `verify` could finish. If not, a note says why."""
 
     def verified() -> bool:
+        problem = solution.problem
+        steps = (problem.graph.degree[nodes].sum() for _, nodes in problem.reached())
+        if isinstance(solution, Solution) and any(n > MOST_VERIFIED for n in accumulate(steps)):
+            raise OutOfTimeError
         verify(solution)
         return True
 
-    floats = _attempt("No float check", lambda: solve_float(problem), notes)
-    if bellman and sum(problem.graph.degree[x].sum() for _, x in problem.reached()) > MOST_VERIFIED:
-        bellman = False
-        notes.append(f"No Bellman check. It has over {MOST_VERIFIED:,} steps; verify() takes any.")
-    holds = bellman and _attempt("No Bellman check", verified, notes)
-    played = _simulated(problem, solution.strategy, value, runs, seed, notes)
-    return _passed(Check(label, value, floats, played, runs, bool(holds), tuple(notes)))
+    with time_limit(seconds):
+        return bool(_attempt("Bellman check", "verify", verified, notes))
+
+
+class Allowance:
+    """Made before a solve. Its checks may take as long as it did, or `at_least` if it was quick."""
+
+    def __init__(self, at_least: float) -> None:
+        self.began, self.at_least = time.process_time(), at_least
+
+    def seconds(self) -> float:
+        spent = time.process_time() - self.began
+        return spent if spent > self.at_least / 2 else self.at_least
 
 
 def check_value(label: str, problem: Problem, value: Value) -> Check:
     """Check an optimal value by floats alone."""
     notes: list[str] = []
-    floats = _attempt("No float check", lambda: solve_float(problem), notes)
+    floats = _attempt("float check", "solve_float", lambda: solve_float(problem), notes)
     return _passed(Check(label, value, floats, None, 0, False, tuple(notes)))
 
 
@@ -127,15 +166,19 @@ def _simulated(
     if value in (math.inf, -math.inf):
         notes.append("No simulation: the value is infinite.")
         return None
-    return _attempt("No simulation", lambda: simulate(problem, strategy, runs, seed=seed), notes)
+    return _attempt(
+        "simulation", "simulate", lambda: simulate(problem, strategy, runs, seed=seed), notes
+    )
 
 
-def _attempt(lead: str, method: Callable[[], T], notes: list[str]) -> T | None:
+def _attempt(name: str, function: str, method: Callable[[], T], notes: list[str]) -> T | None:
     try:
         return method()
     except ModelError as error:
-        notes.append(f"{lead}. {error.fault}")
-        return None
+        notes.append(f"No {name}. {error.fault}")
+    except OutOfTimeError:
+        notes.append(f"No {name}. It would take too long here; in Python, {function} does it.")
+    return None
 
 
 def _passed(check: Check) -> Check:

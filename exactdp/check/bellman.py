@@ -1,12 +1,13 @@
 """`verify`: a solution's own answers, put into the Bellman equations in plain Fractions.
 
     V[T](x) = final(x)
-    Q[t](x, edge) = reward + V[t](phase)    or    reward + discount * V[t+1](turn)
+    Q[t](x, edge) = reward ± V[t](phase)    or    reward ± discount * V[t+1](turn)
     V[t](x) = the best Q at a choice, and the mean of Q elsewhere
 
-The best actions must be all those with Q = V, and the strategy must play one of them. Where play is
-bounded or discounted, the equations have one finite solution, so this proves optimality. Loops
-without a discount need more, which is in `certificate`.
+The sign is minus where play is handed to the other player. The best actions must be all those with
+Q = V, and the strategy must play one of them. Where play is bounded or discounted, the equations
+have one finite solution, so this proves optimality. Loops without a discount need more: with two
+players, that the strategy ends the game; with one, what is in `certificate`.
 
 Positions are taken from the end of the game to its start, so outside loops the first to fail is
 where the error begins.
@@ -21,9 +22,11 @@ import numpy as np
 
 from exactdp.check.claims import Averaged, Solved, Spot
 from exactdp.check.gain_and_bias import verify_long_run
+from exactdp.model.arrays import Mask
 from exactdp.model.graph import END, START, Graph
 from exactdp.model.player import Player
 from exactdp.model.problem import Problem
+from exactdp.model.sides import BothSides
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.numbers import Value, brief
 from exactdp.support.progress import progress
@@ -71,14 +74,22 @@ class _Check:
         """Check each position once. Returns the value at the start."""
         problem, graph = self.problem, self.graph
         needs_certificate = graph.has_loops and problem.discount == 1
+        may_be_infinite = needs_certificate and problem.players == 1
         nodes = [node for node in np.argsort(graph.component).tolist() if node != END]
-        values = {node: self._value(Spot(problem, node), needs_certificate) for node in nodes}
+        asked = progress(nodes, "Reading the values", "positions")
+        values = {node: self._value(Spot(problem, node), may_be_infinite) for node in asked}
         values[END] = Fraction(0)
         is_best, is_played = np.zeros((2, len(graph.target)), dtype=bool)
+        best_edges: list[int] = []
+        played_edges: list[int] = []
         for node in progress(nodes, "Verifying", "positions"):
             best, played = self._equation(Spot(problem, node), values, values)
-            is_best[list(best)] = is_played[list(played)] = True
-        if needs_certificate:
+            best_edges += best
+            played_edges += played
+        is_best[best_edges] = is_played[played_edges] = True
+        if needs_certificate and problem.players > 1:
+            _check_that_play_ends(problem, is_played)
+        elif needs_certificate:
             from exactdp.check.certificate import certify  # Loads SciPy's solvers.
 
             certify(problem, [values[node] for node in range(len(graph))], is_best, is_played)
@@ -100,7 +111,7 @@ class _Check:
         """Check one position. Returns its best edges, and those that the strategy takes."""
         edges = self.graph.edges(spot.node)
         q = [self._q(edge, now, later) for edge in edges]
-        value = spot.best_or_mean(q)
+        value = spot.best_or_mean(q, likely=now[spot.node])
         spot.expect("the value", now[spot.node], value)
         if not spot.is_choice:
             return edges, edges
@@ -111,6 +122,7 @@ class _Check:
     def _q(self, edge: int, now: Mapping[int, Value], later: Mapping[int, Value]) -> Value:
         ticks, reward = self.graph.ticks.item(edge), self.graph.rewards[edge]
         after = (later if ticks else now)[self.graph.target.item(edge)]
+        after = -after if self.graph.flips.item(edge) else after
         if isinstance(after, float):  # An infinity, to which a huge Fraction cannot be added.
             return after
         after = self.problem.discount * after if ticks and self.is_discounted else after
@@ -126,6 +138,16 @@ class _Check:
             raise spot.failure(
                 f"the best actions are given as {brief(listed)}, but they are {brief(due)}."
             )
+
+
+def _check_that_play_ends(problem: Problem, is_played: Mask) -> None:
+    """Best actions keep the value on average until play ends. If it must, they guarantee it."""
+    from exactdp.check.two_players import endless_under
+
+    if len(loop := endless_under(BothSides(problem), is_played)):
+        raise Spot(problem, loop.item(0)).failure(
+            "the other player can keep the strategy in a loop through here for ever."
+        )
 
 
 def _from_last_turn(problem: Problem) -> Iterator[tuple[int, int]]:

@@ -52,7 +52,11 @@ class Spot:
         return CheckError(f"At {self.position!r}{turn}: {message}")
 
     def exact(self, what: str, claim: Value, may_be_infinite: bool = False) -> Value:
-        if isinstance(claim, Rational) or (may_be_infinite and claim in (math.inf, -math.inf)):
+        if (
+            type(claim) is Fraction
+            or isinstance(claim, Rational)
+            or (may_be_infinite and claim in (math.inf, -math.inf))
+        ):
             return claim
         raise self.failure(f"{what} is given as {brief(claim)}, but must be a fraction.")
 
@@ -62,16 +66,30 @@ class Spot:
                 f"{what} is given as {_shown(claim)}, but its equation gives {_shown(due)}."
             )
 
-    def best_or_mean(self, q: Sequence[Value]) -> Value:
-        """The right side of an equation, from a number for each edge."""
-        if self.is_choice or len(q) == 1:
-            return min(q) if self.problem.minimize else max(q)
+    def best_or_mean(self, q: Sequence[Value], likely: Value | None = None) -> Value:
+        """The right side of an equation, from a number for each edge.
+
+        If that equals `likely`, the gcd that would reduce it is saved.
+        """
+        if len(q) == 1:
+            return q[0]
+        if self.is_choice:
+            return (min if self.problem.minimize else max)(q, key=_in_order)
         if infinite := {x for x in q if isinstance(x, float)}:
             if len(infinite) > 1:
                 raise self.failure("outcomes are given as both inf and -inf, which have no mean.")
             return infinite.pop()
-        odds = self.problem.graph.odds[self.node]
-        return sum(weight * x for weight, x in zip(odds, q, strict=True)) / Fraction(sum(odds))
+        odds, ratios = self.problem.graph.odds[self.node], [x.as_integer_ratio() for x in q]
+        common = math.lcm(*{bottom for _, bottom in ratios})
+        total = sum(
+            [w * (common // bottom) * top for w, (top, bottom) in zip(odds, ratios, strict=True)]
+        )
+        common *= sum(odds)
+        if isinstance(likely, Fraction):
+            times, rest = divmod(common, likely.denominator)
+            if not rest and total == times * likely.numerator:
+                return likely
+        return Fraction(total, common)
 
     def played(self, player: Player, best: Sequence[int]) -> Sequence[int]:
         """The strategy's edges, which must be among the `best` edges."""
@@ -89,6 +107,13 @@ class Spot:
     def actions(self, edges: Sequence[int]) -> tuple[Hashable, ...]:
         graph = self.problem.graph
         return tuple(graph.labels[self.node][edge - graph.first.item(self.node)] for edge in edges)
+
+
+def _in_order(value: Value) -> tuple[int | float, Value]:
+    """Its floor at 64 binary places comes first, which settles most comparisons quickly."""
+    return value if isinstance(value, float) else (
+        value.numerator << 64
+    ) // value.denominator, value
 
 
 def _shown(number: object) -> str:

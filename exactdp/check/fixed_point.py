@@ -15,6 +15,9 @@ strategy surely stops is doomed: the others lose their ways into it, and it may 
 first check proves that its loops lose too.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from exactdp.check.end_components import can_surely_reach, end_components, reward_signs, sources
@@ -22,12 +25,12 @@ from exactdp.check.policy_iteration import EndlessError, Guesser, Rows, TooSlowE
 from exactdp.check.rounding import HIGH, LOW, Floats, Rounded
 from exactdp.model.arrays import Indices
 from exactdp.model.diagnosis import error_at
-from exactdp.model.graph import START
+from exactdp.model.graph import START, Graph
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 
 # Small values are first given small margins. If noise from large ones defeats that, margins grow.
-_NOISE_FLOORS = (0, 1e-8, 1, 100)
+NOISE_FLOORS = (0, 1e-8, 1, 100)
 _REMEDY = "Use solve(problem), which is exact."
 
 
@@ -40,8 +43,15 @@ def bounds_with_loops(problem: Problem, rounded: Rounded) -> tuple[float, float]
     else:
         everything, nowhere = np.ones(len(graph.target), bool), np.zeros(len(graph), bool)
         rows = Rows(rounded, everything, np.arange(len(graph)), nowhere)
-    try:
+    with refusing(graph):
         return _proven_bounds(rounded, Guesser(rows, rounded.slack, must_stop))
+
+
+@contextmanager
+def refusing(graph: Graph) -> Iterator[None]:
+    """Say why floats give no bound."""
+    try:
+        yield
     except EndlessError as loop:
         raise error_at(
             graph,
@@ -60,7 +70,7 @@ def bounds_with_loops(problem: Problem, rounded: Rounded) -> tuple[float, float]
 
 def _proven_bounds(rounded: Rounded, guesser: Guesser) -> tuple[float, float]:
     rows = guesser.rows
-    for floor in _NOISE_FLOORS:
+    for floor in NOISE_FLOORS:
         guesser.floor = floor
         low, policy = guesser.below(), guesser.policy
         high = guesser.above()

@@ -32,7 +32,6 @@ def solve_float(problem: Problem) -> FloatSolution:
     Raises ModelError where floats can prove no useful bound.
     """
     check_problem(problem)
-    problem.check_one_player("solve_float", "Use solve.")
     problem.check_turn_limit()
     with np.errstate(all="ignore"):  # The bounds allow for underflow and overflow.
         rounded = Rounded(problem)
@@ -55,6 +54,10 @@ def solve_float(problem: Problem) -> FloatSolution:
 
 def _bounds(problem: Problem, rounded: Rounded) -> tuple[float, float]:
     graph, turns = problem.graph, problem.turns
+    if not problem.is_bounded and problem.players > 1:
+        from exactdp.check.two_players import bounds_for_two
+
+        return bounds_for_two(problem, rounded)
     if not problem.is_bounded:
         from exactdp.check.fixed_point import bounds_with_loops  # Loads SciPy's solvers.
 

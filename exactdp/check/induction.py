@@ -1,10 +1,11 @@
 """Backward induction on bounds, for play that stops within a fixed number of turns.
 
     V[T](x) = final(x)
-    V[t](x) = largest, or sum, over edges of   reward + weight * V[t](phase)
-                                          or   reward + weight * V[t+1](turn)
+    V[t](x) = largest, or sum, over edges of   reward ± weight * V[t](phase)
+                                          or   reward ± weight * V[t+1](turn)
 
-Each step keeps the exact value between its bounds, as `rounding` shows.
+The sign is minus where play is handed over, and the two bounds then change places. Each step keeps
+the exact value between its bounds, as `rounding` shows.
 """
 
 import math
@@ -13,59 +14,48 @@ from collections.abc import Iterator
 import numpy as np
 
 from exactdp.check.rounding import HIGH, HUGE, LOW, Floats, Rounded
-from exactdp.model.arrays import Indices, runs, spans
-from exactdp.model.graph import END, START, Graph
+from exactdp.model.arrays import Indices, runs
+from exactdp.model.graph import END, START
 from exactdp.support.progress import progress
-
-_EDGES_PER_LEVEL = 1_000  # With fewer, arrays cost more than they save.
 
 
 def bounds_in_one_pass(rounded: Rounded) -> tuple[float, float]:
     """Bounds at the start, where no node comes twice and none needs to be told the time."""
-    graph, reward, end = rounded.graph, rounded.reward, rounded.end
-    height = _heights(graph, most=len(graph.target) // _EDGES_PER_LEVEL)
-    if height is not None:
-        return _finish(rounded, end.copy(), np.flatnonzero(graph.degree), height)
-    low = -_upper_bound(rounded, -reward[LOW], -end[LOW], minimize=True)
-    return low, _upper_bound(rounded, reward[HIGH], end[HIGH], minimize=False)
+    graph = rounded.graph
+    if graph.levels is None:
+        return _node_by_node(rounded)
+    height = np.zeros(len(graph), dtype=np.intp)
+    for number, level in enumerate(reversed(graph.levels)):
+        height[level] = number
+    return _finish(rounded, rounded.end.copy(), np.flatnonzero(graph.degree), height)
 
 
-def _heights(graph: Graph, most: int) -> Indices | None:
-    """The most edges that play can take from each node, unless that can be more than `most`."""
-    by_target = np.argsort(graph.target)
-    first_into = np.append(0, np.bincount(graph.target, minlength=len(graph)).cumsum())
-    height, waiting = np.zeros(len(graph), dtype=np.intp), graph.degree.copy()
-    ready: Indices = np.flatnonzero(waiting == 0)
-    for level in range(most):
-        height[ready] = level
-        edges = by_target[spans(first_into, ready)[0]]
-        if not len(edges):
-            return height
-        nodes, done = np.unique(graph.source[edges], return_counts=True)
-        waiting[nodes] -= done
-        ready = nodes[waiting[nodes] == 0]
-    return None
-
-
-def _upper_bound(rounded: Rounded, rewards: Floats, end: Floats, minimize: bool) -> float:
-    """Node by node: a long, narrow game leaves arrays nothing to do at once."""
-    graph, slack = rounded.graph, rounded.slack
-    first, target, adds = graph.first.data, graph.target.data, rounded.adds.data
-    reward, weight, value = rewards.data, rounded.weight.data, end.tolist()
+def _node_by_node(rounded: Rounded) -> tuple[float, float]:
+    """A long, narrow game leaves arrays nothing to do at once. This bounds V and -V from above."""
+    graph, slack, weight = rounded.graph, rounded.slack, rounded.weight.data
+    first, target, adds, flips = (
+        graph.first.data,
+        graph.target.data,
+        rounded.adds.data,
+        graph.flips.data,
+    )
+    high, minus_low = rounded.end[HIGH].tolist(), (-rounded.end[LOW]).tolist()
+    sides = (
+        (high, minus_low, rounded.reward[HIGH].data, max),
+        (minus_low, high, (-rounded.reward[LOW]).data, min),
+    )
     order = np.argsort(graph.component)
     for node in progress(order[graph.degree[order] > 0].data, "Checking in floats", "positions"):
-        edge, stop, is_sum = first[node], first[node + 1], adds[node]
-        bound = reward[edge] + weight[edge] * value[target[edge]]
-        while (edge := edge + 1) < stop:
-            term = reward[edge] + weight[edge] * value[target[edge]]
-            if is_sum:
-                bound += term
-            elif term < bound if minimize else term > bound:
-                bound = term
-        if abs(bound) > HUGE:
-            bound = math.inf if bound > 0 else -HUGE
-        value[node] = bound + slack * abs(bound)
-    return float(value[START])
+        for value, opposite, reward, best in sides:
+            terms = [
+                reward[edge] + weight[edge] * (opposite if flips[edge] else value)[target[edge]]
+                for edge in range(first[node], first[node + 1])
+            ]
+            bound = sum(terms) if adds[node] else best(terms)
+            if abs(bound) > HUGE:
+                bound = math.inf if bound > 0 else -HUGE
+            value[node] = bound + slack * abs(bound)
+    return -minus_low[START], high[START]
 
 
 def bounds_by_turn(rounded: Rounded, turns: int) -> tuple[float, float]:
@@ -112,11 +102,14 @@ class _Block:
         self.target = np.where(counts, graph.target[edges], END).astype(np.intp)
         self.weight = np.where(counts, rounded.weight[edges], 0)
         self.reward = np.where(counts, rounded.reward.take(edges, axis=1), 0)
+        self.flips = counts & graph.flips[edges] if graph.flips[edges].any() else None
         self.combine = np.add.reduce if adds else np.maximum.reduce
 
     def back_up(self, values: Floats, t: int) -> Floats:
         count = self.first_turn.searchsorted(self.first_turn.dtype.type(t), "right")
         terms = values.take(self.target[:, :count], axis=1)
+        if self.flips is not None:
+            terms = np.where(self.flips[:, :count], -terms[::-1], terms)
         terms *= self.weight[:, :count]
         terms += self.reward[:, :, :count]
         return self.rounded.widened(self.combine(terms, axis=1))

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from exactdp.model.arrays import Indices
-from exactdp.model.player import Player
+from exactdp.model.player import Mover
 
 _NEVER_ASKED, _FOR_GOOD = -1, np.iinfo(np.int32).max
 
@@ -17,8 +17,8 @@ class Sampler:
     for a decision, so that the strategy is asked only about what happens, with the true `t`.
     """
 
-    def __init__(self, player: Player, random: np.random.Generator) -> None:
-        graph = player.graph
+    def __init__(self, player: Mover, random: np.random.Generator) -> None:
+        graph = player.problem.graph
         self._player, self._random = player, random
         self._first = graph.first.astype(np.intp)
         self._width = np.ones(len(graph))
@@ -29,7 +29,7 @@ class Sampler:
 
     def restart(self) -> None:
         """Forget the decisions, as the clock goes back to 0."""
-        self._good_until[self._player.graph.is_decision] = _NEVER_ASKED
+        self._good_until[self._player.problem.graph.is_decision] = _NEVER_ASKED
 
     def draw(self, t: int, nodes: Indices) -> Indices:
         """An edge out of each of `nodes`, in turn `t`."""
@@ -48,7 +48,7 @@ class Sampler:
 
     def _fill(self, t: int, node: int) -> None:
         edges, odds = self._player.taken(t, node)
-        self._good_until[node] = t if self._player.graph.is_decision[node] else _FOR_GOOD
+        self._good_until[node] = t if self._player.problem.graph.is_decision[node] else _FOR_GOOD
         self._width[node] = len(edges)
         start = self._first.item(node)
         for slot, (edge, (split, alias)) in enumerate(

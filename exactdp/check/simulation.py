@@ -21,7 +21,7 @@ from exactdp.model.arrays import Indices
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import END, START
 from exactdp.model.layers import MAX_TURNS
-from exactdp.model.player import Player, Strategy
+from exactdp.model.player import Mover, Player, Seated, Strategy
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import whole_number
@@ -42,14 +42,15 @@ class Simulation:
     high: float
 
 
-def simulate(
+def play_at_random(
     problem: Problem, strategy: Strategy, runs: int, *, seed: int | None = None
 ) -> Simulation:
-    """Play `runs` games by `strategy(t, position)`. The same seed gives the same result."""
+    """Play `runs` games in which `strategy(t, position)` makes every move, for either player."""
     player = Player(problem, strategy)
+    mover = player if problem.players == 1 else Seated(player, first=True, second=True)
     runs = whole_number(runs, "runs", 2, MAX_STEPS)
     seed = None if seed is None else whole_number(seed, "seed", 0)
-    games, tally = _Games(player, np.random.default_rng(seed)), _Tally()
+    games, tally = _Games(mover, np.random.default_rng(seed)), _Tally()
     with np.errstate(all="ignore"):  # An overflow shows in the result.
         tally.add(games.play(min(runs, _TRIAL_RUNS)))
         if games.steps * runs > MAX_STEPS * tally.count:
@@ -61,7 +62,7 @@ def simulate(
         for done in progress(range(tally.count, runs, _BATCH_RUNS), "Simulating", "batches"):
             tally.add(games.play(min(runs - done, _BATCH_RUNS)))
     for doubt in player.doubts():
-        warnings.warn(doubt, stacklevel=2)
+        warnings.warn(doubt, stacklevel=3)
     margin = tally.margin() + games.rounding_error()
     if not math.isfinite(abs(tally.mean) + margin):
         raise ModelError(
@@ -75,8 +76,8 @@ def simulate(
 class _Games:
     """Plays batches of runs. A run is a node and a total; all runs enter a turn together."""
 
-    def __init__(self, player: Player, random: np.random.Generator) -> None:
-        self.problem, self.graph = player.problem, player.graph
+    def __init__(self, player: Mover, random: np.random.Generator) -> None:
+        self.problem, self.graph = player.problem, player.problem.graph
         self.random, self.sampler = random, Sampler(player, random)
         self.reward, self.end_value = edge_rewards(self.graph), end_values(self.problem)
         self.target = self.graph.target.astype(np.intp)

@@ -12,7 +12,7 @@ from exactdp.check.end_components import can_reach, closed_classes, reward_signs
 from exactdp.model.arrays import Indices, Mask
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import START
-from exactdp.model.player import Player
+from exactdp.model.player import Mover
 from exactdp.model.problem import Problem
 
 PATIENCE = 10_000  # Turns for which a strategy may circle before it is taken to do so for ever.
@@ -26,9 +26,9 @@ def nothing_at_stake(problem: Problem) -> Mask:
     return ~can_reach(graph, np.ones(len(graph.target), dtype=bool), pays)
 
 
-def refuse_endless_play(player: Player, is_over: Mask) -> None:
+def refuse_endless_play(player: Mover, is_over: Mask) -> None:
     """Look for a loop that the strategy's first answers never leave, and that later ones keep."""
-    graph = player.graph
+    graph = player.problem.graph
     first_turn, edges = _first_answers(player, is_over)
     loop = closed_classes(len(graph), graph.source[edges], graph.target[edges])
     trapped = [node for node in first_turn if loop[node] >= 0]
@@ -42,9 +42,9 @@ def refuse_endless_play(player: Player, is_over: Mask) -> None:
         )
 
 
-def _first_answers(player: Player, is_over: Mask) -> tuple[dict[int, int], Indices]:
+def _first_answers(player: Mover, is_over: Mask) -> tuple[dict[int, int], Indices]:
     """The first turn in which play reaches each node, and the edges that it takes then."""
-    graph = player.graph
+    graph = player.problem.graph
     first_turn: dict[int, int] = {}
     edges: list[int] = []
     t, now = 0, [START]
@@ -60,9 +60,9 @@ def _first_answers(player: Player, is_over: Mask) -> tuple[dict[int, int], Indic
     return first_turn, np.array(edges, dtype=np.intp)
 
 
-def _escapes(player: Player, node: int, t: int, is_trap: Mask) -> bool:
+def _escapes(player: Mover, node: int, t: int, is_trap: Mask) -> bool:
     """Follow one possible run, to see whether the strategy changes its mind as `t` grows."""
-    graph, pick, deadline = player.graph, random.Random(0).choice, t + PATIENCE
+    graph, pick, deadline = player.problem.graph, random.Random(0).choice, t + PATIENCE
     while t < deadline:
         edges = player.taken(t, node)[0]
         if not all(is_trap[graph.target[edge]] for edge in edges):

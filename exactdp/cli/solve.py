@@ -7,11 +7,10 @@ from typing import Any
 
 import click
 
-from exactdp.analysis.checks import Check, check_solution
+from exactdp.analysis.checks import Allowance, Check, check_equations, check_solution
 from exactdp.analysis.opening import Opening, first_decisions, openings
 from exactdp.analysis.phrases import approximate, either, in_a_line, place
 from exactdp.analysis.value_table import row_count, value_table_csv
-from exactdp.check.bellman import verify
 from exactdp.cli.command import ModelCommand, check_output
 from exactdp.cli.models import Model
 from exactdp.cli.readers import FILE
@@ -30,6 +29,12 @@ MOST_ROWS = 5_000_000
 _MOST_TABLES = 3
 _MOST_LINES = 12
 _DIGITS = 30
+_NO_CHECKS = {
+    "floats": None,
+    "bellman": False,
+    "simulation": None,
+    "notes": ["No checks were asked for."],
+}
 
 Answers = dict[str, Any]
 
@@ -39,14 +44,19 @@ Answers = dict[str, Any]
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 @click.option("--long-run", "average", is_flag=True, help="Find the best average reward a turn.")
 @click.option("--out", type=FILE, help="Write every position's value and best actions as CSV.")
-def solve(model: Model, as_json: bool, average: bool, out: Path | None) -> Iterator[str]:
+@click.option("--no-checks", is_flag=True, help="Leave out the independent checks.")
+def solve(
+    model: Model, as_json: bool, average: bool, out: Path | None, no_checks: bool
+) -> Iterator[str]:
     """Print the exact value of MODEL, its opening decision, and the checks.
 
-    For more than 100,000 turns, print proven bounds on the value instead.
+    The checks get as much time as the solve took, or 2 seconds. For more than 100,000 turns,
+    print proven bounds on the value instead.
     """
     if out and average:
         raise InputError("--out writes total values, so it cannot go with --long-run.")
     check_output(out, model, ".csv")
+    allowance = None if no_checks else Allowance(at_least=2)
     problem, answers = model(), Answers(format=1, parameters=model.parameters)
     is_too_long = problem.exceeds_turn_limit
     if out and (is_too_long or row_count(problem) > MOST_ROWS):
@@ -54,31 +64,37 @@ def solve(model: Model, as_json: bool, average: bool, out: Path | None) -> Itera
             f"--out writes at most {MOST_ROWS:,} rows.", "Use fewer turns or positions."
         )
     if average:
-        lines = _long_run(problem, answers)
+        lines = _long_run(problem, answers, allowance)
     else:
-        lines = _bounds(problem, answers) if is_too_long else _total(problem, answers, out)
+        lines = (
+            _bounds(problem, answers) if is_too_long else _total(problem, answers, out, allowance)
+        )
     yield from (line for line in lines if not as_json)
     if as_json:
         yield json.dumps(jsonable(answers), indent=2)
 
 
-def _total(problem: Problem, answers: Answers, out: Path | None) -> Iterator[str]:
+def _total(
+    problem: Problem, answers: Answers, out: Path | None, allowance: Allowance | None
+) -> Iterator[str]:
     solution = Solution(problem)
-    first = openings(solution)
     yield f"Value: {in_a_line(solution.value)}"
+    first = openings(solution)
     yield from _opening_lines(problem, first)
-    check = check_solution("Value", solution, runs=RUNS, seed=0)
-    yield "\nChecks:"
-    yield from (f"  {line}" for line in _check_lines(check))
-    if out:
-        write_whole(out, value_table_csv(solution))
-        yield f"\nWrote {out}"
     answers.update(
         value=solution.value,
         decimal=decimal_text(solution.value, 12),
         opening=[opening.as_json() for opening in first],
-        checks=check.as_json(),
+        checks=_NO_CHECKS,
     )
+    if allowance:
+        check = check_solution("Value", solution, runs=RUNS, seed=0, seconds=allowance.seconds())
+        yield "\nChecks:"
+        yield from (f"  {line}" for line in _check_lines(check))
+        answers.update(checks=check.as_json())
+    if out:
+        write_whole(out, value_table_csv(solution))
+        yield f"\nWrote {out}"
 
 
 def _opening_lines(problem: Problem, first: list[Opening]) -> Iterator[str]:
@@ -129,7 +145,7 @@ def _check_lines(check: Check) -> Iterator[str]:
     yield from check.notes
 
 
-def _long_run(problem: Problem, answers: Answers) -> Iterator[str]:
+def _long_run(problem: Problem, answers: Answers, allowance: Allowance | None) -> Iterator[str]:
     best = long_run(problem)
     bias = best.bias_at(problem.start)
     yield f"Gain a turn: {in_a_line(best.gain)}"
@@ -142,10 +158,13 @@ def _long_run(problem: Problem, answers: Answers) -> Iterator[str]:
         yield "\nOpening decision:"
         rows = [[str(cell) for cell in opening.values()] for opening in first]
         yield from _shortened(table(["position", "best"], rows, "<<"))
-    verify(best)
-    yield "\nChecks:\n  The equations of the gain and the bias hold exactly."
+    notes: list[str] = []
+    holds = bool(allowance and check_equations(best, allowance.seconds(), notes))
+    if allowance:
+        yield "\nChecks:"
+        yield "  The equations of the gain and the bias hold exactly." if holds else f"  {notes[0]}"
     answers.update(value=best.gain, decimal=decimal_text(best.gain, 12), gain=best.gain)
-    answers.update(bias=bias, opening=first, checks={"bellman": True})
+    answers.update(bias=bias, opening=first, checks={"bellman": holds})
 
 
 def _bounds(problem: Problem, answers: Answers) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """The law of the total reward: probability is pushed forward, with the total collected so far."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from fractions import Fraction
 from math import lcm
 
 import numpy as np
 
+from exactdp.exact.replies import replied
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import END, START
 from exactdp.model.law import Law
@@ -23,29 +24,48 @@ class _Mass:
     """The probability of arriving at a node with each total is `odds[total] / scale`."""
 
     def __init__(self) -> None:
-        self.odds: Counter[Exact] = Counter()
+        self.odds: dict[int, int] = {}
         self.scale = 1
 
-    def receive(self, other: "_Mass", weight: int, total_weight: int, reward: Exact) -> None:
+    def receive(
+        self, other: "_Mass", weight: int, total_weight: int, paid: int, times: int
+    ) -> None:
+        """Each of the other's totals arrives as (total + paid) * times."""
         theirs = other.scale * total_weight
         scale = lcm(self.scale, theirs)
-        odds = self.odds
         if scale != self.scale:
             factor, self.scale = scale // self.scale, scale
-            for total in odds:
-                odds[total] *= factor
-        weight *= scale // theirs
+            self.odds = {total: mass * factor for total, mass in self.odds.items()}
+        odds, weight, paid = self.odds, weight * (scale // theirs), paid * times
         for total, mass in other.odds.items():
-            odds[total + reward] = odds.get(total + reward, 0) + weight * mass
+            total = total * times + paid
+            odds[total] = odds.get(total, 0) + weight * mass
 
 
 def distribution(problem: Problem, strategy: Strategy) -> Law[Exact]:
-    """The exact law of the total reward under `strategy`, whose play must be bounded."""
-    chain = play(problem, strategy).chain
+    """The exact law of the total reward under `strategy`, whose play must be bounded.
+
+    With two players it is the first player's, against a best reply.
+    """
+    chain = replied(play(problem, strategy)).chain
     _refuse_loops(chain)
-    graph = chain.graph
+    # Totals are whole numbers of parts. In turn t, `parts * q**t` of them make 1.
+    amounts = [*chain.graph.rewards.table, *chain.end_values.values()]
+    parts, q = lcm(*(amount.denominator for amount in amounts)), chain.discount.denominator
+    by_turn = _final_masses(chain, parts)
+    last = max(by_turn)
+    final = by_turn.pop(last)
+    for t, mass in by_turn.items():
+        final.receive(mass, 1, 1, 0, q ** (last - t))
+    totals, parts = sorted(final.odds), parts * q**last
+    outcomes = [printable(Fraction(x, parts)) if x % parts else x // parts for x in totals]
+    return Law.from_weights(dict(zip(outcomes, map(final.odds.__getitem__, totals), strict=True)))
+
+
+def _final_masses(chain: Problem, parts: int) -> dict[int, _Mass]:
+    """By the turn in which play ends, if there is a discount."""
+    graph, (p, q) = chain.graph, chain.discount.as_integer_ratio()
     # Two routes of different lengths to a node would discount what follows differently.
-    clocked = chain.discount != 1
     masses: defaultdict[int, defaultdict[int, _Mass]] = defaultdict(lambda: defaultdict(_Mass))
     masses[START][0].odds[0] = 1
     held = 1
@@ -53,29 +73,24 @@ def distribution(problem: Problem, strategy: Strategy) -> Law[Exact]:
         if node == END:
             continue
         branches = [
-            (graph.target.item(e), graph.ticks.item(e), graph.rewards[e]) for e in graph.edges(node)
+            (graph.target.item(e), graph.ticks.item(e) and p != q, graph.rewards[e])
+            for e in graph.edges(node)
         ] or [(END, False, chain.end_values.get(node, 0))]
         odds = graph.odds[node] or (1,)
         for t, mass in masses.pop(node).items():
-            worth = chain.discount**t if clocked else 1
             for (target, ticks, reward), weight in zip(branches, odds, strict=True):
-                into = masses[target][t + ticks if clocked and target != END else 0]
+                into = masses[target][t + ticks]
                 held -= len(into.odds)
-                into.receive(mass, weight, sum(odds), reward * worth)
+                into.receive(mass, weight, sum(odds), int(reward * parts) * p**t, q**ticks)
                 held += len(into.odds)
+                if held - len(mass.odds) > MAX_TOTALS:
+                    raise ModelError(
+                        f"The law has too many cases: more than {MAX_TOTALS:,} pairs of a "
+                        "position and a total at once.",
+                        "Use fewer turns, or simulate(problem, strategy, runs).",
+                    )
             held -= len(mass.odds)
-            if held > MAX_TOTALS:
-                raise ModelError(
-                    f"The law has too many cases: more than {MAX_TOTALS:,} pairs of a position "
-                    "and a total at once.",
-                    "Use fewer turns, or simulate(problem, strategy, runs).",
-                )
-    totals = sorted(masses[END][0].odds.items())
-    return Law.from_weights({_plain(total): mass for total, mass in totals})
-
-
-def _plain(total: Exact) -> int | Fraction:
-    return total.numerator if total.denominator == 1 else printable(total)
+    return masses[END]
 
 
 def _refuse_loops(chain: Problem) -> None:

@@ -34,7 +34,7 @@ class Evaluation:
 
 
 def evaluate(problem: Problem, strategy: Strategy) -> Evaluation:
-    """The exact value of playing by `strategy(t, position)`."""
+    """The exact value of `strategy(t, position)`; with two players, what it guarantees."""
     return Evaluation(solve(play(problem, strategy).chain).value)
 
 
@@ -92,6 +92,8 @@ class Solution:
         A position of other rules is matched by rule name and fields, and decided by these rules.
         """
         return self._coverage.action(position, self._turn(t))
+
+    vars(strategy)["is_optimal"] = True
 
     def cover(self, wanted: Iterable[tuple[int, Position]]) -> list[tuple[int, Position]]:
         """Internal: solve many (t, position) at once. Returns those that cannot be solved."""

@@ -2,8 +2,9 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,13 @@ from exactdp.model.diagnosis import error_at
 from exactdp.model.explore import Question, collector_paused, posed
 from exactdp.model.graph import END, START, UNPLAYED
 from exactdp.model.matching import Matcher
-from exactdp.model.position import Branch, Handover, Position, rule_of, turn
+from exactdp.model.play import against
+from exactdp.model.player import Strategy
+from exactdp.model.position import Branch, Handover, Position, position_of, rule_of, turn
 from exactdp.model.problem import Problem
+from exactdp.model.rule import Opponents
 from exactdp.model.steps import Chance, Choice, Step, choose
+from exactdp.support.clock import note, peek, settling
 from exactdp.support.errors import ModelError
 
 _RUN_AGAIN = 8  # Positions, and a thousand times as many once there is reason to doubt.
@@ -25,7 +30,7 @@ _RUN_AGAIN = 8  # Positions, and a thousand times as many once there is reason t
 class Lobby:
     """A made-up start, one turn early, from which play enters each position in its turn."""
 
-    entries: dict[int, list[Position]]
+    entries: dict[int, list[Branch]]
 
     @turn
     def asked_about(self, t: int) -> Step:
@@ -34,9 +39,13 @@ class Lobby:
 
 
 def explore_from(
-    problem: Problem, matcher: Matcher, wanted: list[tuple[int, Position]], most: int
+    problem: Problem, matcher: Matcher, wanted: Sequence[tuple[int, Branch]], most: int
 ) -> tuple[Problem, int]:
     """A problem that reaches each (t, position), and the `t` of its own turn 0."""
+    if problem.opponent:
+        game, strategy = problem.opponent
+        more, offset = explore_from(game, Matcher(game), [(t, _handed(x)) for t, x in wanted], most)
+        return against(more, partial(_from_turn, offset, strategy)), offset
     entries = defaultdict(list)
     for t, position in wanted:
         if t == problem.turns and not rule_of(position).is_turn:
@@ -46,12 +55,28 @@ def explore_from(
         entries[t - rule_of(position).is_turn].append(position)
     offset = min(entries)
     turns = None if problem.turns is None else problem.turns - offset
-    _check_unchanged(problem, matcher, [position for _, position in wanted])
+    _check_unchanged(problem, matcher, [position_of(branch._key_) for _, branch in wanted])
     start = Lobby(dict(entries)).asked_about(offset)
     with collector_paused():
         graph = build(start, turns, problem.players, most, matcher.redefined)
     question = problem.discount, problem.minimize, problem.final, most, problem.players
     return posed(graph, Question(turns, *question)), offset
+
+
+def _handed(position: Branch) -> Branch:
+    """A position of `against`, as a branch in the game of two."""
+    rule, *arguments = position._key_
+    is_theirs = isinstance(rule.function, Opponents)
+    return -position_of((rule.as_written, *arguments)) if is_theirs else position
+
+
+def _from_turn(offset: int, strategy: Strategy, t: int, position: Position) -> Any:
+    """The strategy in a problem whose turn 0 is the turn `offset`."""
+    turn = peek(t) + offset
+    answer = strategy(turn, position)
+    if peek(t) is not t:
+        note(t, settling(lambda clock: strategy(clock, position), turn, answer) - offset)
+    return answer
 
 
 def _check_unchanged(problem: Problem, matcher: Matcher, wanted: list[Position]) -> None:

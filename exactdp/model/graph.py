@@ -224,6 +224,8 @@ class Graph:
         edges = []
         while node != START:
             edges.append(found_by.item(node))
+            if edges[-1] >= self.first[node]:  # Not numbered in the order of play.
+                return ()
             node = self.source.item(edges[-1])
         edges.reverse()
         skipped = len(edges) - 2 * _ROUTE_ENDS

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property, partial
 from itertools import cycle, islice, starmap
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from exactdp.model.diagnosis import describe_failure, error_at
 from exactdp.model.law import odds_of
 from exactdp.model.matching import PLAYING
 from exactdp.model.position import Position
 from exactdp.model.problem import Problem, check_problem
+from exactdp.model.sides import BothSides
 from exactdp.model.surroundings import Surroundings
 from exactdp.support.clock import settling
 from exactdp.support.errors import MisuseError, ModelError
@@ -22,10 +23,20 @@ Taken: TypeAlias = tuple[range | tuple[int, ...], tuple[int, ...]]
 _ASKED_AGAIN = 20
 
 
+class Mover(Protocol):
+    """Whoever says which edges play takes. With no odds, the choice among them is left open."""
+
+    problem: Problem
+
+    def taken(self, t: int, node: int) -> Taken: ...
+    def settles(self, t: int, node: int, taken: Taken) -> float: ...
+
+
 class Player:
+    """With two players, it moves for both."""
+
     def __init__(self, problem: Problem, strategy: Strategy) -> None:
         check_problem(problem)
-        problem.check_one_player("Following a strategy", "Use solve.")
         if not callable(strategy):
             raise MisuseError(
                 f"A strategy is a function strategy(t, position), not {brief(strategy)}.",
@@ -104,3 +115,34 @@ class Player:
                 f"{hint}Choose from {brief(list(actions), 200)}.",
             )
         return self.graph.first.item(node) + actions.index(action)
+
+
+class Seated:
+    """A player on one side of a game of two, or on both. An empty seat keeps its choices."""
+
+    def __init__(self, player: Player, first: bool, second: bool) -> None:
+        self.player, self.sides = player, BothSides(player.problem)
+        self.problem = self.sides.problem
+        self._sits = second, first  # By a node's parity.
+
+    def taken(self, t: int, node: int) -> Taken:
+        graph = self.problem.graph
+        if not self._sits[node % 2] or graph.odds[node]:
+            return graph.edges(node), graph.odds[node]
+        edges, odds = self.player.taken(t, (node + 1) // 2)
+        return tuple([edge + self._shift(node) for edge in edges]), odds
+
+    def settles(self, t: int, node: int, taken: Taken) -> float:
+        if not self._sits[node % 2] or self.problem.graph.odds[node]:
+            return t
+        edges = tuple([edge - self._shift(node) for edge in taken[0]])
+        return self.player.settles(t, (node + 1) // 2, (edges, taken[1]))
+
+    def _shift(self, node: int) -> int:
+        first = self.problem.graph.first.item(node)
+        return first - self.sides.edge.item(first)
+
+
+def is_best_play(problem: Problem, strategy: Strategy) -> bool:
+    """Whether this is `solve(problem).strategy` itself, to which it is its own best reply."""
+    return getattr(strategy, "is_optimal", False) and strategy.__self__.problem is problem  # type: ignore[attr-defined]

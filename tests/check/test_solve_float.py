@@ -9,7 +9,7 @@ from example_models import example
 from random_models import Model, Node, random_model
 
 from exactdp import ModelError, chance, choose, explore, phase, solve, solve_float, turn, uniform
-from exactdp.check import fixed_point, induction, policy_iteration
+from exactdp.check import fixed_point, policy_iteration
 from exactdp.games import dice_trading, shut_the_box
 from exactdp.model.play import play
 
@@ -35,7 +35,7 @@ def test_shut_the_box():
 
 @pytest.mark.parametrize("edges_per_level", [1, 10**9])
 def test_wide_and_narrow_passes_both_hold(monkeypatch, edges_per_level):
-    monkeypatch.setattr(induction, "_EDGES_PER_LEVEL", edges_per_level)
+    monkeypatch.setattr("exactdp.model.graph._EDGES_A_LEVEL", edges_per_level)
     for seed in range(60):
         game = random_model(seed).problem(turns=4, final=lambda at: 3, discount=Fraction(2, 3))
         chain = play(game, lambda t, at: {0: Fraction(1, 3), 1: Fraction(2, 3)}).chain
@@ -119,7 +119,7 @@ def test_news_crosses_a_corridor_of_ties_in_few_rounds(monkeypatch, discount, ot
         return chance(uniform([-1, 1]), lambda way: walk(place + way))
 
     monkeypatch.setattr(policy_iteration, "_MOST_ROUNDS", 14)
-    monkeypatch.setattr(fixed_point, "_NOISE_FLOORS", [0])
+    monkeypatch.setattr(fixed_point, "NOISE_FLOORS", [0])
     problem = explore(walk(300), discount=discount)
     assert_bounds(problem, solve(problem).value, 1e-8)
 

@@ -96,9 +96,14 @@ def restless(t, at):
     return {0: Fraction(1, 3), 1: Fraction(2, 3)} if (t + at.i) % 3 == 0 else t % 2
 
 
-@pytest.fixture(params=["sweep", "sweep with coarse leading bits", "single pass"], autouse=True)
+@pytest.fixture(
+    params=["sweep", "sweep with coarse leading bits", "single pass", "levels"], autouse=True
+)
 def each_method(request, monkeypatch):
     monkeypatch.setattr(solution_module, "_NARROW_STAGE", 0 if "sweep" in request.param else 10**9)
+    monkeypatch.setattr(
+        "exactdp.model.graph._EDGES_A_LEVEL", 0 if request.param == "levels" else 150
+    )
     if "coarse" in request.param:
         monkeypatch.setattr(backup, "_LEADING_BITS", 2)
 

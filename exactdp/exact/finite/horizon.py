@@ -32,7 +32,8 @@ class Horizon(Values):
         self.best_bits: dict[int, tuple[int, bytes]] = {}
         later = checkpoint = self._end_values()
         self.checkpoints = {self.last: checkpoint}
-        for t in progress(range(self.last - 1, _OPENING - 1, -1), "Solving", "turns"):
+        turns = range(self.last - 1, _OPENING - 1, -1)
+        for t in progress(turns, "Solving", "turns", growth=self._growth()):
             later = self._entering_from(t, later)
             self.best_bits[t] = self._pack_best(t)
             if t % self.stride == 0:
@@ -62,6 +63,12 @@ class Horizon(Values):
         edges = self.problem.graph.edges(node)
         places = range(edges.start - low, edges.stop - low)
         return [action for action, i in enumerate(places) if bits[i // 8] >> i % 8 & 1]
+
+    def _growth(self) -> float:
+        """Roughly how much slower each turn is than the one before, as its numbers are longer."""
+        widest = max(self.backup.planner.totals) * self.problem.discount.denominator
+        edges = len(self.problem.graph.target)
+        return math.log2(max(widest, 1)) * edges / (1_000 * (edges + 2_000))
 
     def _clock(self, node: int, t: int) -> int:
         return _OPENING if node < self.problem.graph.opening else t
