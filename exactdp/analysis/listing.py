@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from exactdp.analysis.value_table import VISIT
 from exactdp.exact.infinite.average import LongRun
 from exactdp.exact.solution import Solution
 from exactdp.model.fields import Fields
@@ -28,7 +29,6 @@ Solved: TypeAlias = Solution | LongRun
 
 MOST_FILLED = 100_000  # Pairs of a time and a state.
 NO_TOTAL = "no total"  # Stands where the total swings for ever.
-OPENING = "opening"  # A field for a phase that play meets both before the first turn and after.
 
 
 class Place(NamedTuple):
@@ -54,17 +54,17 @@ class Listing:
         self._own = own = self._fields.names[function]
         timed = isinstance(solved, Solution) and solved.problem.turns is not None
         places = list(_places(solved.problem, function, timed, to_the_end))
-        twice = any(type(place.position) is BeforeFirstTurn for place in places)
+        self._twice = twice = any(type(place.position) is BeforeFirstTurn for place in places)
         self.turn = ("the turn" if "t" in own else "t") if timed else None
-        self.fields = (*filter(None, [self.turn]), *(OPENING,) * twice, *own)
-        held = {at.node: self._fields.values(at.position) for at in places}
-        self.reached: dict[Key, Place] = {
-            (at.t,) * timed + (type(at.position) is BeforeFirstTurn,) * twice + held[at.node]: at
-            for at in places
-        }
+        self.fields = (*filter(None, [self.turn]), *(VISIT,) * twice, *own)
+        self.reached = {self.key(at.t, at.position): at for at in places}
         clock = self.fields[: timed + twice]
         self.time = (*clock, *(field for field in own if self.follows(field, clock)))
         self.state = tuple(field for field in own if field not in self.time)
+
+    def key(self, t: int, position: Position) -> Key:
+        clock = (t,) * bool(self.turn) + (type(position) is BeforeFirstTurn,) * self._twice
+        return clock + self._fields.values(position)
 
     def picker(self, fields: Sequence[str]) -> Callable[[Key], Key]:
         """The function that takes these fields out of a key."""
@@ -92,18 +92,16 @@ class Listing:
         many_turns = self.turn is not None and not self.follows(self.turn, ())
         if many_turns and self.follows(self.fields[0], self.state):
             return {}
-        if len(times) * len(states) > MOST_FILLED or OPENING in self.time:
+        if len(times) * len(states) > MOST_FILLED or VISIT in self.time:
             return {}
         order = [(self.time + self.state).index(field) for field in self.fields]
         keys = (tuple([(time + state)[i] for i in order]) for time in times for state in states)
         places = {key: at for key in keys if key not in self.reached and (at := self._place(key))}
-        return {key: at for key, at in places.items() if self._is_solved(at)}
-
-    def _is_solved(self, place: Place) -> bool:
-        with suppress(ModelError):
-            self.best(place)
-            return True
-        return False
+        if isinstance(self.solved, LongRun):
+            failed = {(0, at) for at in self.solved.cover(at.position for at in places.values())}
+        else:
+            failed = set(self.solved.cover((at.t, at.position) for at in places.values()))
+        return {key: at for key, at in places.items() if (at.t, at.position) not in failed}
 
     def _place(self, key: Key) -> Place | None:
         """None if the rule's class refuses these fields."""

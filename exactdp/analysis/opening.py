@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 
 from exactdp.exact.solution import Solution
 from exactdp.model.graph import START
-from exactdp.model.position import Position
+from exactdp.model.position import Position, rule_of
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import Value
@@ -13,24 +14,49 @@ from exactdp.support.numbers import Value
 
 @dataclass(frozen=True)
 class Opening:
+    """Values are worked out when they are asked for: there may be thousands, and long ones."""
+
+    solution: Solution
     position: Position
     t: int
-    values: dict[Hashable, Value]  # Of each action, the best first.
     best: tuple[Hashable, ...]
-    offered: int  # If an action leads to play that has no total, `values` has only the best.
+    offered: int
 
-    def as_json(self) -> dict[str, object]:
+    @property
+    def rule(self) -> str:
+        return rule_of(self.position).name
+
+    @cached_property
+    def value(self) -> Value:
+        return self.solution.value_at(self.position, self.t)
+
+    @cached_property
+    def values(self) -> dict[Hashable, Value]:
+        """Of each action, the best first. Only of the best, if another leads to no total."""
+        try:
+            values = self.solution.action_values(self.position, self.t)
+        except ModelError:
+            return dict.fromkeys(self.best, self.value)
+        sign = 1 if self.solution.problem.minimize else -1
+        ranked = sorted(values, key=lambda action: (action not in self.best, sign * values[action]))
+        return {action: values[action] for action in ranked}
+
+    def as_json(self, with_values: bool = True) -> dict[str, object]:
         return {
             "t": self.t,
             "position": self.position,
             "best_actions": self.best,
-            "action_values": self.values,
+            "action_values": self.values if with_values else None,
         }
 
 
 def openings(solution: Solution) -> list[Opening]:
-    """The first decisions, with the value of each action."""
-    return [_opening(solution, node, t) for t, node in first_decisions(solution.problem)]
+    """The first decisions."""
+    graph = solution.problem.graph
+    found = (
+        (graph.position(x), t, len(graph.edges(x))) for t, x in first_decisions(solution.problem)
+    )
+    return [Opening(solution, at, t, solution.best_actions(at, t), n) for at, t, n in found]
 
 
 def first_decisions(problem: Problem) -> list[tuple[int, int]]:
@@ -52,16 +78,3 @@ def first_decisions(problem: Problem) -> list[tuple[int, int]]:
                     (next_turn if graph.ticks[edge] else this_turn).append(target)
         t, this_turn = t + 1, next_turn
     return found
-
-
-def _opening(solution: Solution, node: int, t: int) -> Opening:
-    graph = solution.problem.graph
-    position = graph.position(node)
-    best = solution.best_actions(position, t)
-    try:
-        values = solution.action_values(position, t)
-    except ModelError:
-        values = dict.fromkeys(best, solution.value_at(position, t))
-    sign = 1 if solution.problem.minimize else -1
-    ranked = sorted(values, key=lambda action: (action not in best, sign * values[action]))
-    return Opening(position, t, {a: values[a] for a in ranked}, best, len(graph.edges(node)))

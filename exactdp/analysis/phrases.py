@@ -1,16 +1,20 @@
 """Places, actions and amounts as plain text, for marks, sweeps and the terminal."""
 
 import math
+import sys
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
 from exactdp.model.position import Position
 from exactdp.model.problem import Problem
+from exactdp.render.numbers import digit_count
 from exactdp.support.numbers import Value, decimal_text, exact_text
 
 _MOST_ACTIONS = 4
+_SHORT = 30  # Digits.
 _LONGEST_IN_HEADLINE = 60
+_LONGEST_ON_SCREEN = 800  # Digits. More would push the decimal out of sight.
 
 
 def place(problem: Problem, t: int, position: Position) -> str:
@@ -32,11 +36,19 @@ def approximate(value: Value) -> str:
 
 
 def in_a_line(value: Value, longest: float = math.inf) -> str:
-    """`35`, `10835/288 (about 37.621528)`, or the decimal alone if the fraction is too long."""
-    text = exact_text(value)
-    if len(text) > longest:
+    """`35` or `10835/288 (about 37.621528)`. A long number comes after its decimal.
+
+    Past `longest` digits the decimal stands alone. So it does on a screen, but not in a pipe, where
+    the digits would fill pages.
+    """
+    if digit_count(value) > longest:
         return f"about {approximate(value)}"
-    return f"{text} (about {approximate(value)})" if "/" in text else text
+    if digit_count(value) <= _SHORT:
+        text = exact_text(value)
+        return f"{text} (about {approximate(value)})" if "/" in text else text
+    if digit_count(value) > _LONGEST_ON_SCREEN and sys.stdout.isatty():
+        return f"about {approximate(value)} (--json has all {digit_count(value):,} digits)"
+    return f"about {approximate(value)} (exactly {exact_text(value)})"
 
 
 def headline(label: str, value: Value) -> str:

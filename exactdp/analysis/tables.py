@@ -1,6 +1,6 @@
 """`table`: a solution's values or best actions, by the fields of one rule."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -98,6 +98,25 @@ class Reading:
                     kept = rest
         return kept
 
+    def only(self, keys: Iterable[Key]) -> "Reading":
+        """The reading of some of the places."""
+        part = Reading(self.listing, self.show, self.where)
+        part.places = {key: self.places[key] for key in keys}
+        part.cells = {key: self.cells[key] for key in part.places}
+        return part
+
+    def simplified(self) -> "Reading":
+        """Without the unreached places for whose sake alone a table would need one more field."""
+        fields = self.only(key for key, at in self.places.items() if at.node).needed()
+        if len(self.needed()) <= max(2, len(fields)):
+            return self
+        pick, cells = self.listing.picker(fields), self.table(fields, []).cells
+        return self.only(
+            key
+            for key, cell in self.cells.items()
+            if self.places[key].node or cells.get(pick(key)) == cell
+        )
+
     def axes(
         self, rows: Sequence[str] | None = None, columns: Sequence[str] | None = None
     ) -> tuple[Sequence[str], Sequence[str]]:
@@ -130,6 +149,13 @@ class Reading:
         title = self._title(named)
         return Table(cells, (*rows,), (*columns,), self.show, title, cells.keys() - played.keys())
 
+    def free(self, named: Sequence[str]) -> list[str]:
+        """The fields that vary within a cell of a table by `named`."""
+        known = [*named, *self.where]
+        return [
+            f for f in self.listing.fields if f not in known and not self.listing.follows(f, known)
+        ]
+
     def _gathered(self, cells: Mapping[Key, Any], fields: Sequence[str]) -> dict[Key, Any]:
         """The cells by `fields` alone, without those whose positions disagree."""
         pick, forced, chosen = self.listing.picker(fields), dict[Key, Any](), dict[Key, Any]()
@@ -137,7 +163,8 @@ class Reading:
             into, otherwise = (chosen, _DISAGREE) if key in self.telling else (forced, ())
             if into.setdefault(pick(key), cell) != cell:
                 into[pick(key)] = otherwise
-        return {key: cell for key, cell in (forced | chosen).items() if cell is not _DISAGREE}
+        both = forced | chosen
+        return {key: both[key] for key in map(pick, cells) if both[key] is not _DISAGREE}
 
     def _joined(self, rows: Sequence[str], columns: Sequence[str]) -> list[Key]:
         """The state at each crossing of a row and a column, if they name a whole one."""
@@ -179,7 +206,7 @@ class Reading:
             what = "The best actions in the long run" if self.show == "action" else "The bias"
         fixed = listing(f"{field} = {label(value)}" for field, value in self.where.items())
         title = f"{what} at {found.function.__name__}{' with ' * bool(fixed)}{fixed.unescape()}"
-        if free := [f for f in found.fields if not found.follows(f, [*named, *self.where])]:
+        if free := self.free(named):
             choice = " with a choice" * (len(self.telling) < len(self.cells))
             title += f", for any {_listed(free)} that play can reach{choice}"
         if isinstance(solved, LongRun) and self.show == "value":

@@ -1,187 +1,173 @@
-"""Short rules that pick a best action at every position of a decision, where such rules exist.
+"""For each rule that offers a choice, the shortest optimal rule in words, or else a good one.
 
-Two forms are tried: a few clauses ("buy when t ≤ 4 and dice = 1, otherwise wait"), and a threshold
-on one field that depends on the others.
+Whatever the search proposes is tested at every position and evaluated exactly.
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import islice, permutations
+from functools import cached_property
 from typing import Any, TypeAlias
 
-from exactdp.analysis.bands import Band, Key, boxes, essentials, is_numeric
-from exactdp.analysis.strategy_tables import MOST_ORDERS, Table, merged_table
-from exactdp.support.numbers import exact_text
+from exactdp.analysis.estimates import Estimates
+from exactdp.analysis.fitting import Choices
+from exactdp.analysis.listing import NO_TOTAL, Function, Place
+from exactdp.analysis.tables import Reading
+from exactdp.analysis.words import Clauses, Words
+from exactdp.exact.solution import Solution, evaluate
+from exactdp.model.position import Position, rule_of
+from exactdp.render.table import Key
+from exactdp.support.errors import ModelError
+from exactdp.support.numbers import Value
 
-MOST_CLAUSES = 4
-MOST_THRESHOLDS = 60  # Rows of their table.
-_MOST_BOXES = 12
-_MOST_NAMES = 6  # In one condition.
+Costs: TypeAlias = Callable[[Key], Sequence[float]]  # Of each action on offer at a position.
 
-Best: TypeAlias = Mapping[Key, tuple[Hashable, ...]]
-# The last value at which only the lower action is best, and the first at which only the upper is.
-Gap: TypeAlias = tuple[Any, Any]
-
-
-@dataclass(frozen=True)
-class Amount:
-    """The action `constant + sign * field`, such as ordering 20 − stock."""
-
-    constant: Any
-    sign: int
-    field: str
-
-    def __str__(self) -> str:
-        constant = exact_text(self.constant).replace("-", "−")
-        if not self.constant:
-            terms = [self.field if self.sign > 0 else f"−{self.field}"]
-        elif self.sign < 0:
-            terms = [constant, "−", self.field]
-        else:
-            terms = [self.field, "+" if self.constant > 0 else "−", constant.lstrip("−")]
-        return "\N{NO-BREAK SPACE}".join(terms)
+MOST_CHOICES = 20_000  # Once the fields that change nothing are left out.
+_MOST_ENTRIES = 2_000_000  # Those choices, times the different actions.
+_MOST_FIELDS = 5
+_LONGEST, _LONGEST_INEXACT = 12, 9  # In the units of `Words.length`.
+_MOST_STRETCHES = 6  # In a rule that is not optimal, unless they are turns.
+_NOTHING = object()
+_OFF_PATH = 1e-3  # What wrong actions weigh in all where best play never comes.
 
 
 @dataclass(frozen=True)
-class Clauses:
-    """Each clause is an action and the conditions under which to take it."""
-
-    clauses: Sequence[tuple[Hashable, Sequence[Band]]]
-    otherwise: Hashable
-
-    def action(self, at: Mapping[str, Any]) -> Hashable:
-        applying = (action for action, box in self.clauses if _inside(box, at))
-        action = next(applying, self.otherwise)
-        if isinstance(action, Amount):
-            action = action.constant + action.sign * at[action.field]
-        return action
+class Worded:
+    words: Words
+    value: Value  # Of playing by them.
+    wrong: int  # The positions at which they pick no best action.
 
 
-@dataclass(frozen=True)
-class Threshold:
-    """Take `upper` once `field` reaches the second number in the table's cell, and else `lower`."""
+class Decision:
+    """The positions of one rule that offer a choice."""
 
-    field: str
-    lower: Hashable
-    upper: Hashable
-    table: Table[Gap]
+    def __init__(self, reading: Reading) -> None:
+        self.reading, self.listing = reading, reading.listing
+        self.best = {key: best for key, best in reading.telling.items() if best != NO_TOTAL}
+        self.offered = {key: self.listing.offered(reading.places[key]) for key in self.best}
 
-    def action(self, at: Mapping[str, Any]) -> Hashable:
-        cells = next(cells for box, cells in self.table.rows if _inside(box, at))
-        gap = cells[next((i for i, c in enumerate(self.table.columns) if _inside([c], at)), 0)]
-        assert gap is not None
-        return self.upper if at[self.field] >= gap[1] else self.lower
+    def pick(self, words: Words, key: Key) -> Hashable:
+        """The action, or something that is none."""
+        picked = words.pick(dict(zip(self.listing.fields, key, strict=True)), self.offered[key])
+        return picked.action if picked else _NOTHING
+
+    def wrong(self, words: Words, best: Mapping[Key, Sequence[Hashable]]) -> int:
+        return sum(self.pick(words, key) not in best[key] for key in best)
+
+    def optimal(self, best: Mapping[Key, Sequence[Hashable]]) -> Words | None:
+        """The shortest words found that pick one of `best` everywhere."""
+        found = self._proposals(lambda key: [a not in best[key] for a in self.offered[key]])
+        rules = [words for cost, words in found if not cost and words.length <= _LONGEST]
+        rules.sort(key=lambda words: words.length)
+        return next((words for words in rules if not self.wrong(words, best)), None)
+
+    def promising(self, estimates: Estimates) -> list[Words]:
+        """Short rules, the most promising first."""
+        places = self.reading.places
+        played = {key: estimates.costs(places[key]) for key in self.best if places[key].node}
+        stray = _OFF_PATH * (sum(map(max, played.values())) or 1) / len(self.best)
+
+        def costs(key: Key) -> list[float]:
+            pairs = zip(
+                self.offered[key], played.get(key) or [0] * len(self.offered[key]), strict=True
+            )
+            return [0 if action in self.best[key] else cost + stray for action, cost in pairs]
+
+        found = [(cost, words) for cost, words in self._proposals(costs) if self._is_short(words)]
+        return [words for _, words in sorted(found, key=lambda pair: _demerit(*pair))]
+
+    def _is_short(self, words: Words) -> bool:
+        if isinstance(words, Clauses):
+            return words.length <= _LONGEST_INEXACT
+        few = len(words.context) < 2 and words.stretches <= _MOST_STRETCHES
+        return few or words.context == (self.listing.turn,)
+
+    @cached_property
+    def _fields(self) -> list[str]:
+        """Those that matter. In a small game also others, in which a rule may be simpler to say."""
+        found, needed = self.listing, self.reading.needed()
+        if len(self.best) > MOST_CHOICES // 4:
+            return needed
+        twins = [
+            field
+            for field in found.fields
+            if found.follows(field, ())
+            or any(found.follows(field, [f]) and found.follows(f, [field]) for f in needed)
+        ]
+        spare = [field for field in found.fields if field not in needed + twins]
+        return needed + spare[: max(0, _MOST_FIELDS - 1 - len(needed))]
+
+    def _proposals(self, costs: Costs) -> list[tuple[float, Words]]:
+        pick, rows = self.listing.picker(self._fields), dict[tuple[Key, Key], list[float]]()
+        for key, offered in self.offered.items():
+            before = rows.get((pick(key), offered), [0] * len(offered))
+            rows[pick(key), offered] = [a + b for a, b in zip(before, costs(key), strict=True)]
+        actions = {action for _, offered in rows for action in offered}
+        too_many = len(rows) > MOST_CHOICES or len(rows) * len(actions) > _MOST_ENTRIES
+        if not rows or too_many or len(self._fields) > _MOST_FIELDS:
+            return []
+        listed = [
+            (key, dict(zip(offered, row, strict=True))) for (key, offered), row in rows.items()
+        ]
+        return list(Choices(self._fields, listed, self.listing.time).proposals())
 
 
-def in_words(best: Best, fields: Sequence[str]) -> Clauses | Threshold | None:
-    """The simplest rule found that picks one of `best[key]` at every key."""
-    best, fields = essentials(best, fields)
-    plain = _clauses(best, fields)
-    actions = {action for tied in best.values() for action in tied}
-    if len(actions) > 2 and _are_exact(actions):
-        # Any two numbers fit some formula, so one must save more than a clause to be worth stating.
-        short = _clauses(_with_amounts(best, fields), fields)
-        if short and (plain is None or len(short.clauses) + 1 < len(plain.clauses)):
-            return short
-    thresholds = _thresholds(best, fields)
-    return plain or min(thresholds, key=lambda rule: len(rule.table.cells), default=None)
+def in_words(
+    solution: Solution,
+    decisions: Sequence[Decision],
+    estimates: Callable[[], Estimates | None],
+    tries: int = 1,
+) -> dict[Decision, Worded]:
+    """Words for as many decisions as may be. At most `tries` inexact rules are evaluated for each.
 
-
-def _clauses(best: Best, fields: Sequence[str]) -> Clauses | None:
-    grid, kept = essentials(best, fields, _in_common)
-    rules = []
-    for order in islice(permutations(kept), MOST_ORDERS):
-        found = islice(boxes(grid, kept, order, _in_common), _MOST_BOXES + 1)
-        parts = [([band for band in box if not band.whole], cell[()]) for box, cell in found]
-        if len(parts) > _MOST_BOXES:
-            continue
-        for otherwise in Counter(fitting[0] for _, fitting in reversed(parts)):
-            clauses = [(fitting[0], box) for box, fitting in parts if otherwise not in fitting]
-            conditions = [band for _, box in clauses for band in box]
-            short = all(band.numeric or len(band.values) <= _MOST_NAMES for band in conditions)
-            if len(clauses) <= MOST_CLAUSES and short:
-                rules.append((len(conditions), Clauses(clauses, otherwise)))
-    return min(rules, key=lambda rule: rule[0])[1] if rules else None
-
-
-def _with_amounts(best: Best, fields: Sequence[str]) -> Best:
-    """Each best action as itself, and as its distance from each field that is a number."""
-    axes = [i for i, _ in enumerate(fields) if _are_exact(key[i] for key in best)]
-
-    def distances(key: Key, action: Any) -> Iterator[Amount]:
-        return (Amount(action - sign * key[i], sign, fields[i]) for i in axes for sign in (1, -1))
-
-    return {
-        key: (*tied, *(amount for action in tied for amount in distances(key, action)))
-        for key, tied in best.items()
-    }
-
-
-def as_amounts(best: Best, fields: Sequence[str]) -> Best | None:
-    """The same grid with actions written like 20 − stock, if that leaves far fewer different ones.
-
-    The commonest action, such as ordering nothing, stays as it is.
+    Optimal words are evaluated together. Others are evaluated with best play everywhere else.
     """
-    tally = Counter(action for tied in best.values() for action in tied)
-    if len(tally) <= MOST_CLAUSES or not _are_exact(tally):
-        return None
-    usual = tally.most_common(1)[0][0]
-
-    def rewritten(axis: int, sign: int) -> Best:
-        def amount(action: Any, x: Any) -> Hashable:
-            return action if action == usual else Amount(action - sign * x, sign, fields[axis])
-
-        return {key: tuple(amount(a, key[axis]) for a in tied) for key, tied in best.items()}
-
-    axes = [i for i, _ in enumerate(fields) if _are_exact(key[i] for key in best)]
-    grids = (rewritten(axis, sign) for axis in axes for sign in (1, -1))
-    fewest = min(grids, key=lambda grid: len(set(grid.values())), default=best)
-    return fewest if 2 * len(set(fewest.values())) <= len(set(best.values())) else None
-
-
-def _are_exact(numbers: Iterable[object]) -> bool:
-    return set(map(type, numbers)) <= {int, Fraction}
-
-
-def _thresholds(best: Best, fields: Sequence[str]) -> Iterator[Threshold]:
-    actions = list(dict.fromkeys(action for tied in best.values() for action in tied))
-    if len(actions) != 2:
-        return
-    for axis, field in reversed(list(enumerate(fields))):
-        if not is_numeric(key[axis] for key in best):
+    found = _optimal(solution, decisions)
+    for decision in decisions:
+        if decision in found or isinstance(solution.value, float) or not (floats := estimates()):
             continue
-        others = [other for other in fields if other != field]
-        for lower, upper in (actions, actions[::-1]):
-            gaps = _gaps(best, axis, lower, upper)
-            if all(low < high for low, high in gaps.values()):
-                table = merged_table(gaps, others, merge=_overlap, most_rows=MOST_THRESHOLDS)
-                if table:
-                    yield Threshold(field, lower, upper, table)
+        tried = [(_value(solution, {decision: w}), w) for w in decision.promising(floats)[:tries]]
+        if finite := [(v, words) for v, words in tried if v is not None and abs(v) != math.inf]:
+            value, words = min(finite, key=lambda x: _demerit(abs(x[0] - solution.value), x[1]))
+            found[decision] = Worded(words, value, decision.wrong(words, decision.best))
+    return found
 
 
-def _gaps(best: Best, axis: int, lower: Hashable, upper: Hashable) -> dict[Key, Gap]:
-    gaps: dict[Key, Gap] = defaultdict(lambda: (-math.inf, math.inf))
-    for key, tied in best.items():
-        rest = key[:axis] + key[axis + 1 :]
-        low, high = gaps[rest]
-        gaps[rest] = (
-            low if upper in tied else max(low, key[axis]),
-            high if lower in tied else min(high, key[axis]),
-        )
-    return gaps
+def _optimal(solution: Solution, decisions: Sequence[Decision]) -> dict[Decision, Worded]:
+    """Words may pick a best action everywhere, and yet circle for ever among tied ones.
+
+    Then they are sought again, among the actions that the solver's own strategy plays.
+    """
+
+    def played(decision: Decision) -> dict[Key, tuple[Hashable, ...]]:
+        places: Mapping[Key, Place] = decision.reading.places
+        return {key: (solution.strategy(*places[key][:2]),) for key in decision.best}
+
+    for allowed in (lambda decision: decision.best), played:
+        stated = {d: words for d in decisions if (words := d.optimal(allowed(d)))}
+        if not stated or _value(solution, stated) == solution.value:
+            return {
+                decision: Worded(words, solution.value, 0) for decision, words in stated.items()
+            }
+    return {}
 
 
-def _overlap(a: Gap, b: Gap) -> Gap | None:
-    low, high = max(a[0], b[0]), min(a[1], b[1])
-    return (low, high) if low < high else None
+def _value(solution: Solution, stated: Mapping[Decision, Words]) -> Value | None:
+    """Of playing by the words, and elsewhere by the solution. None if that has no total."""
+    by_rule: dict[Function, Decision] = {d.listing.function: d for d in stated}
+
+    def strategy(t: int, position: Position) -> Any:
+        decision = by_rule.get(rule_of(position).function)
+        if decision is None or (key := decision.listing.key(t, position)) not in decision.offered:
+            return solution.strategy(t, position)
+        return decision.pick(stated[decision], key)
+
+    try:
+        return evaluate(solution.problem, strategy).value
+    except ModelError:
+        return None
 
 
-def _in_common(a: tuple[Hashable, ...], b: tuple[Hashable, ...]) -> tuple[Hashable, ...] | None:
-    return a if a == b else tuple(filter(set(b).__contains__, a)) or None
-
-
-def _inside(box: Sequence[Band], at: Mapping[str, Any]) -> bool:
-    return all(band.holds(at[band.field]) for band in box)
+def _demerit(loss: Any, words: Words) -> tuple[Any, float]:
+    """A longer rule must lose less: one with three clauses, half as much as one with none."""
+    return loss * round(100 * (7 + words.length)), words.length

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from exactdp.render.numbers import digit_count
 from exactdp.support.numbers import Value, exact_text
 
 _WIDEST_CELL = 55
@@ -30,5 +31,7 @@ def harmless(text: str) -> str:
 
 def in_a_cell(value: Value | None) -> str:
     """The fraction, unless it would swamp a table."""
-    text = "" if value is None else exact_text(value)
-    return text if len(text) <= _WIDEST_CELL else f"({sum(map(str.isdigit, text)):,} digits)"
+    if value is None:
+        return ""
+    count = digit_count(value)
+    return exact_text(value) if count < _WIDEST_CELL else f"({count:,} digits)"

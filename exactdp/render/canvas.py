@@ -5,7 +5,7 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -16,13 +16,14 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
+from exactdp.render.colours import INK
 from exactdp.render.embedding import data_uri
+from exactdp.render.words import label
 
-INK, GREY = "#1c2128", "#f0f0f0"
-# Told apart by readers with any common colour blindness.
-COLOURS = ["#1f4e79", "#c8551b", "#2a8a6e", "#8a4f9e", "#a88400", "#5a6470"]
-TINTS = ["#c9dcf0", "#f5b98c", "#9fd3bf", "#d9c2e6", "#f3e08f", "#8fb0d6", "#e8a3ad", "#c5cfa0"]
-WIDTH = 6.2  # Inches: the width of the text on paper.
+WIDTH, PHONE_WIDTH = (
+    6.2,
+    4.2,
+)  # Inches: the text on paper, and what keeps labels legible on a phone.
 
 _STYLE: dict[Any, Any] = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],
@@ -49,7 +50,8 @@ _NO_DATE: dict[str, dict[str, Any]] = {
     "svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]),
     "pdf": {"CreationDate": None},
 }
-_LINE = 90  # Characters that fit across a figure.
+_CHARACTERS_AN_INCH = 14.5
+_SVG = "image/svg+xml"
 _NO_GLYPH = "Glyph .* missing|Matplotlib currently does not support"
 _BOXES = (
     "A figure's labels have characters that its fonts lack, and show boxes there. "
@@ -59,56 +61,68 @@ _BOXES = (
 
 @dataclass(frozen=True)
 class Picture:
-    """A finished figure. In a template it prints as an image."""
+    """A figure that can be drawn at any width. In a template it prints as an image."""
 
-    axes: Axes
+    draw: Callable[[Figure], None]  # It also sets the height.
     description: str
 
-    def saved_as(self, kind: str) -> bytes:
-        """The content of an `svg`, `png` or `pdf` file."""
-        file = io.BytesIO()
-        assert isinstance(self.axes.figure, Figure)
+    def drawn(self, width: float = WIDTH) -> Figure:
         with _styled():
-            self.axes.figure.savefig(file, format=kind, metadata=_NO_DATE.get(kind))
+            figure = Figure(figsize=(width, width), layout="constrained")
+            self.draw(figure)
+        return figure
+
+    def saved_as(self, kind: str, width: float = WIDTH) -> bytes:
+        """The content of an `svg`, `png` or `pdf` file."""
+        file, figure = io.BytesIO(), self.drawn(width)
+        with _styled():
+            figure.savefig(file, format=kind, metadata=_NO_DATE.get(kind))
         return file.getvalue()
 
     def __html__(self) -> Markup:
-        address = data_uri("image/svg+xml", self.saved_as("svg"))
-        return Markup('<img class="picture" alt="{}" src="{}">').format(self.description, address)
+        small, large = (data_uri(_SVG, self.saved_as("svg", w)) for w in (PHONE_WIDTH, WIDTH))
+        return Markup(
+            '<picture><source media="screen and (max-width: 36rem)" srcset="{}">'
+            '<img class="picture" alt="{}" src="{}"></picture>'
+        ).format(small, self.description, large)
 
 
-@contextmanager
-def canvas(x: str, y: str, height: float) -> Iterator[Axes]:
-    """Labelled axes, `height` inches high, to draw on inside the block."""
-    with _styled():
-        axes = Figure(figsize=(WIDTH, height), layout="constrained").add_subplot()
-        axes.set(xlabel=_cut(x, _LINE), ylabel=textwrap.fill(_cut(y, _LINE), int(13 * height)))
-        yield axes
+def labelled_axes(figure: Figure, x: str, y: str, height: float) -> Axes:
+    """The one pair of axes of a figure that is `height` inches high."""
+    figure.set_figheight(height)
+    axes = figure.add_subplot()
+    axes.set(xlabel=cut(x, _line(figure)), ylabel=textwrap.fill(cut(y, 90), int(13 * height)))
+    return axes
 
 
-def legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
+def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
     """A key above the axes, where it hides nothing. The figure grows to make room for it."""
     if not names:
         return
-    labels = [_cut(name, _LINE - 10) for name in names]
-    fits_one_line = sum(len(label) + 7 for label in labels) <= _LINE
-    columns = len(labels) if fits_one_line else max(1, _LINE // (max(map(len, labels)) + 7))
-    figure = axes.figure
-    assert isinstance(figure, Figure)
+    line = _line(figure)
+    labels = [cut(name, line - 10) for name in names]
+    fits_one_line = sum(len(text) + 7 for text in labels) <= line
+    columns = len(labels) if fits_one_line else max(1, line // (max(map(len, labels)) + 7))
     figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(labels) / columns))
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, columnspacing=1.4)
 
 
-def name_ticks(axis: Axis, names: Sequence[Any]) -> None:
-    """Label the places 0, 1, 2... with as many of `names` as fit."""
-    labels = [_cut(name, 24) for name in names]
+def name_ticks(axis: Axis, names: Sequence[Any], share: float = 1) -> None:
+    """Label the places 0, 1, 2... with as many of `names` as fit that share of the figure."""
+    labels = [cut(label(name), 24) for name in names]
     across = axis is axis.axes.xaxis
-    room = _LINE // (max(map(len, labels)) + 3) if across else 12
+    room = share * (_line(axis.axes.figure) / (max(map(len, labels)) + 3) if across else 12)
     needed = math.ceil(len(labels) / room)
     step = next((nice for nice in (1, 2, 5, 10, 20, 50, 100) if nice >= needed), needed)
-    round_ones = (i for i, name in enumerate(names[:step]) if type(name) is int and not name % step)
-    first = next(round_ones, 0)
-    axis.set_ticks(range(first, len(labels), step), labels[first::step])
+    places = [i for i, name in enumerate(names) if type(name) is int and not name % step]
+    if not 0.7 * len(labels) <= step * len(places) <= len(labels) + 2 * step:
+        places = list(range(0, len(labels), step))
+    axis.set_ticks(places, [labels[i] for i in places])
+
+
+def _line(figure: Any) -> int:
+    """The characters that fit across."""
+    return int(_CHARACTERS_AN_INCH * figure.get_figwidth())
 
 
 def real(number: Any) -> float:
@@ -127,6 +141,6 @@ def _styled() -> Iterator[None]:
         warnings.warn(message, stacklevel=1)
 
 
-def _cut(name: object, width: int) -> str:
+def cut(name: object, width: int) -> str:
     text = " ".join(str(name).split())
     return text if len(text) <= width else f"{text[: width - 1]}…"

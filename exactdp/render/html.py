@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from exactdp.render import figures, maths, numbers, widths, words
+from exactdp.render import charts, figures, layout, markdown, maths, numbers, widths, words
 from exactdp.render.embedding import font_css
 
 _PACKAGE = Path(__file__).parents[1]
@@ -67,9 +67,11 @@ def _environment() -> Environment:
         *(numbers.decimal, numbers.scientific, numbers.percent, numbers.integer),
         *(words.plural, words.spelled, words.ordinal, words.listing, words.spans),
         *(words.label, words.labels, maths.math, maths.equation, widths.fit),
+        *(markdown.markdown, markdown.markdown_line),
     ]
     environment.filters.update({function.__name__: function for function in filters})
     environment.tests.update(long=numbers.is_long, thin=widths.is_thin)
     environment.globals.update(draw=figures, outline=Outline(), appendix=appendix, zip=zip)
+    environment.globals.update(lay_out=layout.lay_out, chart=charts.chart)
     environment.globals["m"] = environment.get_template("macros.html.j2").module
     return environment

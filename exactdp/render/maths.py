@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from ziamath.config import config
 from ziamath.zmath import Latex
 
-from exactdp.render.canvas import INK
+from exactdp.render.colours import INK
 from exactdp.render.embedding import data_uri
 
 _SIZE = 24

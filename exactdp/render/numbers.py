@@ -12,6 +12,7 @@ from exactdp.support.numbers import Exact, Value, decimal_text, exact_text
 LONGEST_IN_TEXT = 60  # Digits. A longer fraction goes to the appendix.
 _UNBROKEN = 30  # Characters. A longer fraction may wrap.
 _HUGE = 10**15
+_APPENDIX_LINES, _DIGITS_A_LINE = 51, 90  # One page.
 
 
 def decimal(value: Exact | Value, places: int = 6) -> Markup:
@@ -81,15 +82,21 @@ def tex(value: Exact | Value) -> str:
 
 @dataclass
 class Appendix:
-    """Prints exact numbers, and keeps those too long for the text, numbered from 1."""
+    """Prints exact numbers, and keeps a page of those too long for the text, numbered from 1."""
 
     numbers: dict[Fraction, int] = field(default_factory=dict)
 
     def fraction(self, value: Exact | Value, longest: int = LONGEST_IN_TEXT) -> Markup:
-        """`10835/288`, or a link such as `F1` to the appendix."""
+        """`10835/288`, a link such as `F1` to the appendix, or `a fraction of 9,000 digits`."""
         if not is_long(value, longest):
             return digits(value)
-        number = self.numbers.setdefault(Fraction(value), len(self.numbers) + 1)
+        value = Fraction(value)
+        if value not in self.numbers:
+            lines = (3 + digit_count(x) // _DIGITS_A_LINE for x in (*self.numbers, value))
+            if sum(lines) > _APPENDIX_LINES:
+                kind = "a number" if value.denominator == 1 else "a fraction"
+                return Markup(f"{kind} of {digit_count(value):,}&nbsp;digits")
+        number = self.numbers.setdefault(value, len(self.numbers) + 1)
         return Markup(f'<a class="long" href="#fraction-{number}">F{number}</a>')
 
     def exact(
@@ -111,4 +118,13 @@ class Appendix:
 
 def is_long(value: Exact | Value, longest: int = LONGEST_IN_TEXT) -> bool:
     """Whether the fraction has more digits than `longest`."""
-    return sum(map(str.isdigit, exact_text(value))) > longest
+    return digit_count(value) > longest
+
+
+def digit_count(value: Exact | Value) -> int:
+    """The digits above and below the line, counted without writing them."""
+    if isinstance(value, float):
+        return 0
+    parts = [abs(value.numerator) or 1, *[value.denominator] * (value.denominator > 1)]
+    guesses = (int(part.bit_length() * math.log10(2)) for part in parts)  # Right, or one short.
+    return sum(guess + (part >= 10**guess) for part, guess in zip(parts, guesses, strict=True))

@@ -35,13 +35,16 @@ def render_pdf(html: str) -> bytes:
 
 @contextlib.contextmanager
 def _missing_characters_reported() -> Iterator[None]:
-    """WeasyPrint only logs a character that it has no font for, where nobody would see it."""
+    """WeasyPrint only logs a character that it has no font for, where nobody would see it.
+
+    Its advice to install HarfBuzz-Subset, once for each font, is dropped: the pages are the same.
+    """
     missing: dict[str, None] = {}
 
     def note(record: logging.LogRecord) -> bool:
         if str(record.msg).startswith(".notdef") and isinstance(record.args, tuple):
             missing[str(record.args[0])] = None
-        return True
+        return not str(record.msg).startswith((".notdef", "Using fontTools instead"))
 
     log = logging.getLogger("weasyprint")
     log.addFilter(note)

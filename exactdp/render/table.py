@@ -47,6 +47,7 @@ class Table(Mapping[Any, Any]):
     name: str = "action"  # What a cell holds.
     title: str = ""
     unreached: Set[Key] = frozenset()  # The cells that play cannot reach from the start.
+    actions: tuple[Any, ...] = ()  # All of a game's, if its tables are to colour them alike.
 
     @property
     def fields(self) -> tuple[str, ...]:

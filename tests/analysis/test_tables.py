@@ -129,7 +129,7 @@ def test_a_phase_before_the_first_turn_is_told_from_its_later_visits():
         return offer()
 
     grid = table(solve(explore(offer(), turns=1)))
-    assert {row["opening"]: row["action"] for row in grid.records()} == {
+    assert {row["before the first turn"]: row["action"] for row in grid.records()} == {
         True: ("go",),
         False: ("stop",),
     }

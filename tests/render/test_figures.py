@@ -33,17 +33,3 @@ def test_the_same_figure_gives_the_same_bytes_and_leaves_settings_alone():
 )
 def test_awkward_data_is_drawn(draw, points):
     assert b"<svg" in draw({"": points}, "x", "y").saved_as("svg")
-
-
-def test_a_map_paints_each_cell_with_its_own_category_and_no_other_cell():
-    cells = {(x, y): "ab"[x * y % 3 == 1] for x in range(7) for y in range(x + 1)}
-    painted = {}
-    for patch in figures.regions(cells, "x", "y").axes.patches:
-        box = patch.get_bbox()
-        for x in range(math.ceil(box.x0), math.ceil(box.x1)):
-            for y in range(math.ceil(box.y0), math.ceil(box.y1)):
-                assert (x, y) not in painted
-                painted[x, y] = patch.get_facecolor()
-    assert painted.keys() == cells.keys()
-    assert len({(cells[cell], colour) for cell, colour in painted.items()}) == 2
-    assert len(set(painted.values())) == 2

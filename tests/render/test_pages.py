@@ -14,7 +14,7 @@ from jinja2 import FileSystemLoader, UndefinedError
 from pypdf import PdfReader
 from viewers import PHONE, chromium_page, html_text, need_pango, pdf_pages
 
-from exactdp.render import figures, html, maths, pdf, widths
+from exactdp.render import figures, html, maths, numbers, pdf, widths
 from exactdp.report.files import write_report
 from exactdp.report.findings import Findings
 from exactdp.report.page import report_html
@@ -36,7 +36,7 @@ SAMPLE = Findings(
     stem="sample",
     template="sample.html.j2",
     parameters={"turns": 10, "resale": (0, Fraction(1, 2))},
-    answers={"value": Fraction(10835, 288), "long": Fraction(10**4400 + 1, 10**4400)},
+    answers={"value": Fraction(10835, 288), "long": Fraction(10**440 + 1, 10**440)},
     context={"name": NAME},
     tables={"moves": "a,b\r\n"},
 )
@@ -50,7 +50,8 @@ def _sample_template(tmp_path_factory, monkeypatch):
 
 
 def test_json_keeps_every_digit():
-    more = {**SAMPLE.answers, "loss": -math.inf, "by": {Fraction(1, 2): 2**60}}
+    more = {**SAMPLE.answers, "long": 1 + Fraction(1, 10**4400)}
+    more |= {"loss": -math.inf, "by": {Fraction(1, 2): 2**60}}
     document = json.loads(replace(SAMPLE, answers=more).json_text())
     assert document == {
         "format": 1,
@@ -68,6 +69,16 @@ def test_users_text_stays_text_and_formulas_are_drawn():
     assert rf"{NAME} x < \frac{{10835}}{{288}} 1.000000 (exactly F1)" in html_text(
         report_html(SAMPLE)
     )
+
+
+def test_the_appendix_is_one_page_however_many_numbers_are_long():
+    need_pango()
+    appendix = numbers.Appendix()
+    shown = [appendix.fraction(Fraction(n, 10**300 + 1)) for n in range(1, 50)]
+    assert shown[-1] == "a fraction of 303&nbsp;digits"
+    page = html.render_html("base.html.j2", {"appendix": appendix})
+    [text] = pdf_pages(pdf.render_pdf(f"{page}<style>header, nav {{ display: none }}</style>"))
+    assert "F8" in text
 
 
 def test_a_missing_value_is_an_error():

@@ -1,15 +1,17 @@
 import csv
 import io
 import json
+import re
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from example_models import example
 from random_models import random_model
-from viewers import PHONE, chromium_page, html_text, need_pango, pdf_text
+from viewers import PHONE, chromium_page, html_text, need_pango, pdf_pages, pdf_text
 from zoo import TOTALS
 
-from exactdp import ModelError, chance, choose, die, explore, phase, solve, turn
+from exactdp import ModelError, chance, choose, explore, phase, solve, turn, uniform
 from exactdp.games import dice_trading, shut_the_box
 from exactdp.report import any_model
 from exactdp.report.files import write_report
@@ -34,9 +36,10 @@ def text_of(problem):
 @pytest.mark.parametrize(
     ("name", "phrases"),
     [
-        ("inventory", ["67/16 = 4.1875", "the best action is 3", "cannot be reached"]),
-        ("secretary", ["459/1120", "Choose pass when number ≤ 3. Otherwise choose hire."]),
-        ("gambler", ["capital ≤ 50. Otherwise choose 100 − capital", "64 tie: 11, 14 or 36"]),
+        ("inventory", ["67/16 = 4.1875", "the best action is 3", "1 129/16 25/4 5 0 2 97/8"]),
+        ("secretary", ["459/1120", "Choose hire when number ≥ 4, and otherwise pass."]),
+        ("gambler", ["choose the most that is allowed", "Figure 2. The value V at bet"]),
+        ("blackjack", ["hand = pair", "hand = soft", "13–16 St St St St St H H H H H"]),
         ("five_alike", ["347897/7558272", "It is 1 with probability 4.60%"]),
         ("forest", ["6561/250", "discounted by a factor of 9/10", "choose wait"]),
         ("frozen_lake", ["14/17", "play has no bound on its length"]),
@@ -59,10 +62,11 @@ def test_the_files_of_a_report(tmp_path):
         parameter_help={"price": "Revenue for each unit sold."},
     )
     write_report(findings, tmp_path)
-    text = pdf_text(tmp_path / "inventory.pdf")
+    text = pdf_text(pdf := tmp_path / "inventory.pdf")
     assert text.startswith("Inventory How much should a shop order each month?")
     for phrase in ["67/16", "Order as many units as fit", "price = 8 Revenue for each unit sold."]:
         assert phrase in text
+    assert all("Figure" not in page or "Distribution" in page for page in pdf_pages(pdf)[1:])
     answers = json.loads((tmp_path / "inventory.json").read_text())["answers"]
     assert answers["value"] == answers["opening"][0]["action_values"]["3"] == "67/16"
     law = list(csv.DictReader(io.StringIO(findings.tables["distribution"])))
@@ -97,7 +101,7 @@ def test_words_never_recommend_a_tied_action_that_circles():
     text = text_of(explore(room()))
     assert "choose go" in text
     assert "choose circle" not in text
-    assert "tie: circle or go" in text
+    assert "circle or go" in text
 
 
 def test_a_position_without_a_total_is_named_as_such():
@@ -110,44 +114,48 @@ def test_a_position_without_a_total_is_named_as_such():
     findings = any_model.study(explore(swing(0)), stem="game")
     assert "swing,1,,,on," in findings.tables["values"]
     text = html_text(report_html(findings))
-    assert "(no total)" in text
+    assert "no total" in text
     assert "the best 1 of 2 actions" in text
 
 
-def test_a_threshold_that_moves_with_the_turn():
+def test_a_quantity_by_two_fields_is_a_map_of_its_numbers():
     @turn
-    def wait():
-        return chance(die(100), offer)
+    def move(first, second):
+        return choose({n: -abs(first - second - 4 * n) for n in range(-5, 6)})
 
     @phase
-    def offer(price):
-        return choose({"sell": price, "hold": wait()})
+    def start():
+        return chance(uniform(product(range(21), repeat=2)), lambda cars: move(*cars))
 
-    text = text_of(explore(wait(), turns=8))
-    assert "Choose sell once price reaches a threshold that depends on t" in text
-    assert "6 51 7 always" in text
+    text = text_of(explore(start()))
+    assert f"first {' '.join(map(str, range(21)))} 0 0 0 −1+ −1 −1 −1 −2+ −2" in text
+    assert " 20 5 5 4+ 4 4 4 3+ 3 " in text
+    assert "No short rule was found that is right everywhere" in text
 
 
-def test_order_up_to_levels_are_tabled_as_amounts():
+def test_long_numbers_take_one_page_at_most_and_the_json_keeps_them():
     @turn
-    def order(stock):
-        return choose({q: (9 if q else 0) + q + sell(stock + q) for q in range(30 - stock)})
+    def pick():
+        return choose({n: n + Fraction(1, 7**9000) for n in range(8)})
 
-    @phase
-    def sell(stock):
-        def serve(demand):
-            return Fraction(stock, 4) + 6 * max(demand - stock, 0) + order(max(stock - demand, 0))
+    findings = any_model.study(explore(pick()), stem="game")
+    text = html_text(report_html(findings))
+    assert "about 7.000000. Exactly, it is a fraction of 15,213 digits" in text
+    assert not re.search(r"\d{100}", text)
+    assert exact_text(7 + Fraction(1, 7**9000)) in findings.json_text()
 
-        return chance(die(12), serve)
 
-    problem = explore(order(0), turns=8, minimize=True)
-    assert f"{solve(problem).strategy(0, order(0))} − stock" in text_of(problem)
+def test_only_the_first_of_many_long_openings_have_their_values_in_the_json(monkeypatch):
+    monkeypatch.setattr(any_model, "MOST_OPENING_DIGITS", 100)
+    first, *_, last = study_of("five_alike").answers["opening"]
+    assert first["action_values"][4] == Fraction(11, 36)
+    assert (last["best_actions"], last["action_values"]) == ((0, 1), None)
 
 
 def test_a_large_model_is_summarised_with_the_rest_in_csv():
     findings = any_model.study(shut_the_box.problem(tiles=8), stem="box")
     text = html_text(report_html(findings))
-    assert "The choices nearest the start" in text
+    assert "for the positions nearest the start" in text
     assert "box-values.csv" in text
     assert findings.tables["values"].count("\n") == 1 + findings.context["size"]
 

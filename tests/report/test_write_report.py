@@ -22,6 +22,7 @@ def test_the_suffix_picks_the_one_file_to_write(problem, tmp_path):
     text = html_text((tmp_path / "new" / "key.html").read_text("utf-8"))
     assert "How much should a shop order each month?" in text
     assert "67/16" in text
+    assert ".csv" not in text
 
 
 def test_a_handout_has_the_rules_and_no_answer(problem, tmp_path):

@@ -11,6 +11,7 @@ import numpy as np
 from exactdp.model.fields import Fields
 from exactdp.model.graph import END, START
 from exactdp.model.problem import Problem
+from exactdp.render.markdown import with_backslashes
 
 _LONGEST_TITLE = 50
 
@@ -21,14 +22,14 @@ class RuleNote:
     fields: tuple[str, ...]
     is_turn: bool
     positions: int
-    paragraphs: list[str]
+    text: str  # Markdown, as is all that a model says.
 
 
 @dataclass(frozen=True)
 class Description:
     title: str  # Empty if the docstring opens with nothing that could serve as one.
     subtitle: str
-    paragraphs: list[str]
+    texts: list[str]
     rules: list[RuleNote]
     can_end: bool  # Whether some branch ends the game.
 
@@ -42,33 +43,31 @@ def describe(problem: Problem, docstring: str) -> Description:
         positions[rule.function] += count
     names = Fields(graph).names
     notes = [
-        RuleNote(rule.name, names[f], rule.is_turn, positions[f], _paragraphs(f.__doc__))
+        RuleNote(rule.name, names[f], rule.is_turn, positions[f], _text(f.__doc__))
         for f, rule in {rule.function: rule for rule in rules}.items()
     ]
-    title, subtitle, paragraphs = _headings(_paragraphs(docstring))
+    title, subtitle, rest = _headings(_text(docstring))
+    texts = [rest]
     for owner in dict.fromkeys(type(rule.owner) for rule in rules if rule.owner is not None):
         # A dataclass without a docstring is given its signature as one.
         if not (dataclasses.is_dataclass(owner) and _is_signature(owner)):
-            paragraphs += _paragraphs(owner.__doc__)
-    return Description(title, subtitle, paragraphs, notes, END in graph.target)
+            texts.append(_text(owner.__doc__))
+    return Description(title, subtitle, texts, notes, END in graph.target)
 
 
 def _is_signature(owner: type) -> bool:
     return (owner.__doc__ or "").startswith(f"{owner.__name__}(")
 
 
-def _headings(paragraphs: list[str]) -> tuple[str, str, list[str]]:
-    if not paragraphs:
-        return "", "", []
-    opening, *rest = paragraphs
-    title, _, subtitle = opening.partition(": ")
+def _headings(text: str) -> tuple[str, str, str]:
+    """The title, the subtitle and the rest."""
+    opening, *rest = re.split(r"\n\s*\n", text, maxsplit=1)
+    title, _, subtitle = " ".join(opening.lstrip("# ").split()).partition(": ")
     if len(title) > _LONGEST_TITLE or len(subtitle) > 2 * _LONGEST_TITLE:
-        return "", "", paragraphs
-    return title.removesuffix("."), subtitle[:1].upper() + subtitle[1:].removesuffix("."), rest
+        return "", "", text
+    subtitle = subtitle[:1].upper() + subtitle[1:]
+    return title.removesuffix("."), subtitle.removesuffix("."), "".join(rest)
 
 
-def _paragraphs(docstring: str | None) -> list[str]:
-    """Line breaks are kept only in a paragraph that has a list or indented lines."""
-    blocks = filter(str.strip, re.split(r"\n\s*\n", inspect.cleandoc(docstring or "")))
-    laid_out = re.compile(r"^(\s|[-*] |\d+[.)] )", re.MULTILINE)
-    return [block if laid_out.search(block) else " ".join(block.split()) for block in blocks]
+def _text(docstring: str | None) -> str:
+    return inspect.cleandoc(with_backslashes(docstring or ""))

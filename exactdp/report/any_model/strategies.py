@@ -1,146 +1,114 @@
-"""How to show each decision: in words, as a table, as maps, or failing those in a summary."""
+"""What the report says of each rule: its values, and its strategy in words and as a map."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
-from exactdp.analysis.bands import Band, Key, bands, essentials, is_numeric
-from exactdp.analysis.decisions import Decision, decisions
-from exactdp.analysis.strategy_tables import Table, strategy_table
-from exactdp.analysis.wording import Clauses, Threshold, as_amounts, in_words
-from exactdp.exact.solution import Solution, evaluate
-from exactdp.model.fields import Fields
-from exactdp.model.position import Position, rule_of
-from exactdp.support.errors import ModelError
+from markupsafe import Markup
 
-MOST_ROWS = 45  # A thin table is folded, and may have three times as many.
-MOST_NAMES = 300  # Values that are no numbers must be listed one by one.
-MOST_PANELS = 4
-MOST_KINDS = 8
-MOST_MAP_CELLS = 60_000
-_FEW_ROWS = 12
-_EXAMPLES = 12
+from exactdp.analysis.estimates import Estimates, can_estimate
+from exactdp.analysis.listing import Listing, rules_with
+from exactdp.analysis.mistakes import gap
+from exactdp.analysis.tables import Reading
+from exactdp.analysis.wording import Decision, Worded, in_words
+from exactdp.exact.solution import Solution
+from exactdp.render.layout import Layout, lay_out
+from exactdp.render.numbers import digit_count
+from exactdp.report.any_model.sentences import Sentence
+from exactdp.report.any_model.views import View, view
+from exactdp.support.numbers import Value
 
-Actions = tuple[Hashable, ...]
-
-
-@dataclass(frozen=True)
-class Map:
-    """Best actions by two fields. With no `y`, the vertical axis is the action itself."""
-
-    x: str
-    y: str | None
-    cells: Mapping[Key, Actions]
-    where: Sequence[Band]  # The part of a third field that this panel shows.
+MOST_RULES = 12
+_MOST_DIGITS_READ = 2_000_000  # In one table. More are drawn from floats.
+_CHEAP, _TRIES = 500_000, 6  # Up to that many digits in a solution, so many rules are evaluated.
 
 
 @dataclass(frozen=True)
-class Shown:
+class Strategy:
     decision: Decision
-    words: Clauses | Threshold | None
-    table: Table[Actions] | None
-    maps: list[Map]
-    choices: int
-    ties: int
-    tally: list[tuple[Hashable, int]]  # The actions that are best most often, and how often.
-    examples: list[tuple[Key, Actions]]  # The choices nearest the start.
+    worded: Worded | None
+    loss: Value
+
+    @property
+    def rule(self) -> str:
+        return self.decision.listing.function.__name__
+
+    @cached_property
+    def sentence(self) -> Sentence | None:
+        return Sentence(self.worded.words, self.decision) if self.worded else None
+
+    @property
+    def settings(self) -> Layout | None:
+        """The thresholds or levels to which the sentence refers."""
+        if self.sentence is None or (table := self.sentence.table) is None:
+            return None
+        return lay_out(table, table.fields)
+
+    @cached_property
+    def view(self) -> View:
+        what = Markup("The best action at <code>{}</code>").format(self.rule)
+        return view(self.decision.reading, what)
+
+    @property
+    def reached(self) -> list[tuple[Any, ...]]:
+        """The best actions at each choice that play can reach."""
+        best = self.decision.best
+        return [best[key] for key in self.decision.listing.reached if key in best]
+
+    @property
+    def ties(self) -> int:
+        return sum(len(best) > 1 for best in self.reached)
+
+    def as_json(self) -> dict[str, Any]:
+        assert self.worded is not None
+        assert self.sentence is not None
+        table = self.sentence.table
+        return {
+            "rule": self.rule,
+            "words": self.sentence.text.striptags(),
+            "settings": table and [[*key, cell.text] for key, cell in table.cells.items()],
+            "optimal": not self.worded.wrong,
+            "value": self.worded.value,
+            "loss": self.loss,
+        }
 
 
-def strategies(solution: Solution) -> list[Shown]:
-    every = decisions(solution)
-    shown = []
-    for decision, words in zip(every, _proven_words(solution, every), strict=True):
-        choices = decision.choices
-        table, maps = _table_and_maps(decision)
-        tally = Counter(action for actions in choices.values() for action in actions)
-        shown.append(
-            Shown(
-                decision,
-                words,
-                table,
-                maps,
-                choices=len(choices),
-                ties=sum(len(actions) > 1 for actions in choices.values()),
-                tally=tally.most_common(MOST_KINDS),
-                examples=list(islice(choices.items(), _EXAMPLES)),
-            )
-        )
-    return shown
+class Readings:
+    """A solution of `size` pairs of a turn and a position, read rule by rule."""
 
+    def __init__(self, solution: Solution, size: int) -> None:
+        self._solution, self._digits = solution, max(20, digit_count(solution.value))
+        problem = solution.problem
+        self._estimates = cache(lambda: Estimates(solution) if can_estimate(problem) else None)
+        rules = rules_with(problem, "action")
+        self.left_out = len(rules[MOST_RULES:])
+        listings = (Listing(solution, rule) for rule in rules[:MOST_RULES])
+        decisions = [Decision(Reading(found, "action", {}).simplified()) for found in listings]
+        decisions = [decision for decision in decisions if decision.best]
+        tries = _TRIES if size * self._digits <= _CHEAP else 1
+        words = in_words(solution, decisions, self._estimates, tries)
+        self.strategies = [
+            Strategy(d, words.get(d), gap(solution.value, words[d].value) if d in words else 0)
+            for d in decisions
+        ]
 
-def _proven_words(solution: Solution, every: list[Decision]) -> list[Clauses | Threshold | None]:
-    """Words for each decision, kept only if playing by all of them attains the value.
+    @cached_property
+    def values(self) -> list[View]:
+        """Of each rule that begins a turn and has several positions; after the first, if whole."""
+        rules = rules_with(self._solution.problem, "value")[:MOST_RULES]
+        listings = (Listing(self._solution, rule, to_the_end=True) for rule in rules)
+        views = [self._values(found) for found in listings if len(found.reached) > 1]
+        return views[:1] + [other for other in views[1:] if other.is_whole]
 
-    Words pick a best action everywhere, yet tied actions may circle for ever without winning.
-    Then they are sought again, among the actions that the solver's own strategy plays.
-    """
-    words = [in_words(decision.choices, decision.fields) for decision in every]
-    if not any(words) or _attains(solution, every, words):
-        return words
-    words = [in_words(d.choices, d.fields) for d in decisions(solution, only_played=True)]
-    return words if _attains(solution, every, words) else [None] * len(every)
-
-
-def _attains(
-    solution: Solution, every: list[Decision], words: list[Clauses | Threshold | None]
-) -> bool:
-    fields, timed = Fields(solution.problem.graph), solution.problem.turns is not None
-    stated = {d.function: (d.fields, rule) for d, rule in zip(every, words, strict=True) if rule}
-
-    def by_the_words(t: int, position: Position) -> Any:
-        function = rule_of(position).function
-        if function not in stated:
-            return solution.strategy(t, position)
-        names, rule = stated[function]
-        return rule.action(dict(zip(names, (t,) * timed + fields.values(position), strict=True)))
-
-    try:
-        return evaluate(solution.problem, by_the_words).value == solution.value
-    except ModelError:  # Circling may leave no total at all.
-        return False
-
-
-def _table_and_maps(decision: Decision) -> tuple[Table[Actions] | None, list[Map]]:
-    """Both only where each adds something to the other."""
-    grid, fields = essentials(decision.best, decision.fields)
-    ignored = [field for field in decision.fields if field not in fields]
-    grids = filter(None, [grid, as_amounts(grid, fields)])
-    tables = (_table(Decision(decision.function, tuple(fields), dict(g))) for g in grids)
-    table = min(filter(None, tables), key=lambda table: len(table.cells), default=None)
-    maps = list(_maps(grid, fields))
-    if table is None or (len(maps) == 1 and maps[0].y and len(table.rows) > 2 * _FEW_ROWS):
-        return None, maps
-    helps = len(maps) == 1 and (table.covers_unreached or len(table.rows) > _FEW_ROWS)
-    return replace(table, ignored=ignored), maps if helps else []
-
-
-def _table(decision: Decision) -> Table[Actions] | None:
-    table = strategy_table(decision, most_rows=3 * MOST_ROWS)
-    if table is None or (
-        len(table.rows) > MOST_ROWS and len(table.fields) + len(table.columns) > 1
-    ):
-        return None
-    listed = [band for box, _ in table.rows for band in box if not (band.numeric or band.whole)]
-    return table if sum(len(band.values) for band in listed) <= MOST_NAMES else None
-
-
-def _maps(grid: Mapping[Key, Actions], fields: Sequence[str]) -> Iterator[Map]:
-    kinds = {actions if len(actions) < 2 else "tie" for actions in grid.values()}
-    by_action = len(kinds) > MOST_KINDS
-    if by_action and not is_numeric(action for actions in grid.values() for action in actions):
-        return
-    axes = 1 if by_action else 2
-    if len(fields) == axes:
-        panels: list[tuple[list[Band], Mapping[Key, Actions]]] = [([], grid)]
-    elif len(fields) == axes + 1:
-        fewest = min((bands(grid, fields, field) for field in fields), key=len)
-        panels = [([band], part) for band, part in fewest if any(part.values())]
-        fields = [field for field in fields if field != fewest[0][0].field]
-    else:
-        return
-    drawable = all(is_numeric(key[i] for _, part in panels for key in part) for i in range(axes))
-    if drawable and len(panels) <= MOST_PANELS and sum(len(p) for _, p in panels) <= MOST_MAP_CELLS:
-        for where, part in panels:
-            yield Map(fields[0], None if by_action else fields[1], part, where)
+    def _values(self, found: Listing) -> View:
+        symbol = Markup("<i>V</i><sub><i>t</i></sub>" if found.turn else "<i>V</i>")
+        what = Markup("The value {} at <code>{}</code>").format(symbol, found.function.__name__)
+        problem = self._solution.problem
+        is_finite = problem.is_bounded or problem.discount < 1
+        is_heavy = len(found.reached) * self._digits > _MOST_DIGITS_READ
+        if not (is_heavy and is_finite and (floats := self._estimates())):
+            return view(Reading(found, "value", {}), what)
+        reading = Reading(Listing(self._solution, found.function), "value", {})
+        reading.places = reading.listing.reached
+        reading.cells = {key: floats.value(place) for key, place in reading.places.items()}
+        return view(reading, what, printable=False)

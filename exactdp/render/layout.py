@@ -1,0 +1,238 @@
+"""A Table laid out for a page, as blocks that stand side by side where there is room.
+
+Blocks are the panels of a third field, the folds of a long table, or the parts of a wide one.
+"""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from exactdp.render.cells import NO_CHOICE, Cell, are_short, cell_text, is_number
+from exactdp.render.colours import palette
+from exactdp.render.table import Key, Table
+from exactdp.render.words import label, listing
+
+T = TypeVar("T")
+
+MOST_PANELS = 6
+_MOST_ROWS = 40  # In a block.
+_FEW_ROWS = 12
+_PAGE = 540  # Points of height, which leave room for a heading and an answer.
+_LINE, _GAP = 464, 12  # Points of width.
+_DIGITS, _PLACES = 7, 6
+_LONGEST_TIE = 7  # Characters, in a map.
+
+
+class _Type(NamedTuple):
+    """In points."""
+
+    character: float
+    padding: float
+    line: float
+
+
+_USUAL, _DENSE = _Type(5.1, 12.5, 17.5), _Type(4.3, 3.5, 12.6)
+
+
+class Shown(NamedTuple):
+    text: str
+    style: str = ""
+    colour: str = ""
+
+
+@dataclass(frozen=True)
+class Block:
+    heading: list[tuple[str, str]]  # The fields that this panel fixes, and their values.
+    row_fields: Sequence[str]
+    column_fields: Sequence[str]
+    head: list[list[tuple[str, int]]]  # A line for each column field: texts, and their spans.
+    rows: list[tuple[list[str], list[Shown]]]
+
+    def width(self, size: _Type) -> float:
+        lines = [[*self.row_fields, *(text for text, _ in self.head[-1])]]
+        lines += [[*names, *(cell.text for cell in cells)] for names, cells in self.rows]
+        longest = (max(map(len, column)) for column in zip(*lines, strict=True))
+        return sum(size.padding + size.character * length for length in longest)
+
+
+@dataclass
+class Layout:
+    blocks: list[Block]
+    is_dense: bool
+    key: list[str] = field(default_factory=list)  # Sentences on what the marks mean.
+    is_cut: bool = False  # Whether rows are too wide for the line.
+
+    @property
+    def padding(self) -> float:
+        """The points on each side of a dense cell. A block that stands alone may spread."""
+        block = self.blocks[0]
+        spare = (_LINE - block.width(_DENSE)) / (len(block.head[-1]) + 1) * (len(self.blocks) == 1)
+        return round((_DENSE.padding + min(max(spare, 0), 7)) / 2, 1)
+
+    @property
+    def may_split(self) -> bool:
+        """Between pages. A map stays whole."""
+        [rows, *others] = (block.rows for block in self.blocks)
+        is_map = any(cell.colour for _, cells in rows for cell in cells)
+        return not self.fits_a_page or not (others or is_map or len(rows) <= _FEW_ROWS)
+
+    @property
+    def fits_a_page(self) -> bool:
+        size = _DENSE if self.is_dense else _USUAL
+        abreast = max(1, (_LINE + _GAP) // (max(b.width(size) for b in self.blocks) + _GAP))
+        lines = _parts(self.blocks, int(abreast))
+        height = size.line * sum(4 + max(len(block.rows) for block in line) for line in lines)
+        return height <= _PAGE and not self.is_cut
+
+
+def panels(table: Table) -> list[tuple[list[tuple[str, str]], Table]]:
+    """A table by the last field of the rows, for each value of their other fields."""
+    cut = len(table.row_fields) - 1
+    if cut < 1:
+        return [([], table)]
+    parts: dict[Key, dict[Key, Any]] = {key[:cut]: {} for key in table.row_keys}
+    for key, cell in table.cells.items():
+        parts[key[:cut]][key[cut:]] = cell
+    return [
+        (
+            list(zip(table.row_fields, map(label, fixed), strict=False)),
+            Table(
+                cells,
+                table.row_fields[cut:],
+                table.column_fields,
+                table.name,
+                unreached={key for key in cells if fixed + key in table.unreached},
+            ),
+        )
+        for fixed, cells in parts.items()
+    ]
+
+
+def lay_out(table: Table, merge: Sequence[str] = ()) -> Layout:
+    """Every cell, in the roomiest form that fits. Equal neighbours merge in the fields `merge`."""
+    parts = panels(table) if table.column_fields else []
+    if not 0 < len(parts) <= MOST_PANELS or len(table.row_keys) < 3 * len(parts):
+        parts = [([], table)]
+    for name in merge:
+        parts = [(fixed, p.merged(name) if name in p.fields else p) for fixed, p in parts]
+    values = list(filter(is_number, table.cells.values()))
+    digits = None if are_short(values) else _DIGITS
+    forms = [(False, digits), (True, digits), (True, 5), (True, 4)]
+    is_map = max(len(part.column_keys) for _, part in parts) > (8 if parts[1:] else 12)
+    narrow = []
+    for is_dense, digit_count in dict.fromkeys(forms[is_map:]):
+        pen, size = _Pen(table, is_dense, digit_count), _DENSE if is_dense else _USUAL
+        whole = [_block(fixed, part, part.column_keys, pen) for fixed, part in parts]
+        if all(block.width(size) <= _LINE for block in whole):
+            narrow.append(Layout([f for b in whole for f in _folds(b, size)], is_dense, pen.key))
+            if narrow[-1].fits_a_page:
+                return narrow[-1]
+    if narrow:
+        return narrow[0]
+    pen, blocks = _Pen(table, True, digits), list[Block]()
+    for fixed, part in parts:
+        count = math.ceil(1.15 * _block(fixed, part, part.column_keys, pen).width(_DENSE) / _LINE)
+        for columns in _parts(part.column_keys, math.ceil(len(part.column_keys) / count)):
+            blocks += _folds(_block(fixed, part, columns, pen), _DENSE)
+    return Layout(blocks, True, pen.key, is_cut=True)
+
+
+class _Pen:
+    """Writes the cells of one table, and notes which marks it used."""
+
+    def __init__(self, table: Table, is_dense: bool, digits: int | None) -> None:
+        cells = table.cells.values()
+        tuples = [cell for cell in cells if isinstance(cell, tuple)]
+        self._colours = palette(table.actions or (c[0] for c in tuples if len(c) == 1))
+        self._longest_tie = _LONGEST_TIE if digits in (None, _DIGITS) else 0
+        self._is_list = not table.column_fields  # It has room for a decimal beside a fraction.
+        self._is_map = is_dense and len(table.column_keys) > 4
+        used = {action for cell in tuples for action in cell}
+        initials = _initials(used.union(table.actions)) if self._is_map else {}
+        self._short = {action: initials[action] for action in used if action in initials}
+        largest = max((abs(c) for c in cells if is_number(c) and abs(c) != math.inf), default=0)
+        whole = len(str(int(min(largest, 10**15))))
+        self._places = None if digits is None else max(0, digits - whole)
+        named = sorted(f"{short} is {label(action)}" for action, short in self._short.items())
+        self._notes = dict.fromkeys([f"{listing(named).unescape()}."] * bool(named))
+
+    @property
+    def key(self) -> list[str]:
+        return list(self._notes)
+
+    def shown(self, table: Table, key: Key) -> Shown:
+        if key not in table.cells:
+            return Shown("", "absent")
+        shown = self._reached(table.cells[key])
+        if key not in table.unreached:
+            return shown
+        self._notes["Play cannot reach the cells in grey italics from the start."] = None
+        return Shown(shown.text, f"{shown.style} unreached")
+
+    def _reached(self, cell: Any) -> Shown:
+        if isinstance(cell, Cell):
+            return Shown(cell.text, cell.style)
+        if is_number(cell) and self._is_list and "/" in (text := cell_text(cell, self._places)):
+            sign = "≈" if 10**_PLACES % cell.denominator else "="
+            decimal = cell_text(cell, _PLACES)
+            return Shown(f"{text} {sign} {decimal if sign == '≈' else decimal.rstrip('0')}")
+        if is_number(cell):
+            return Shown(cell_text(cell, self._places), "c" if self._places is None else "r")
+        if not isinstance(cell, tuple):
+            return Shown(label(cell))
+        if not cell:
+            self._notes[f"A dash ({NO_CHOICE}) marks a position with no choice."] = None
+            return Shown(NO_CHOICE, "forced")
+        names = [self._short.get(action) or label(action) for action in cell]
+        if len(cell) == 1:
+            return Shown(names[0], colour=self._colours.get(cell[0], ""))
+        self._notes["Actions that share a cell tie: they are worth exactly the same."] = None
+        text = ",".join(names) if self._is_map else cell_text(cell)
+        if self._is_map and len(text) > self._longest_tie:
+            self._notes["A + stands for further actions that tie."] = None
+            text = f"{names[0]}+"
+        return Shown(text, "tie")
+
+
+def _initials(actions: set[Hashable]) -> dict[Hashable, str]:
+    """The shortest beginnings that tell a few long names apart."""
+    names = {action: label(action).capitalize() for action in actions}
+    is_wordy = all(name[0].isalpha() for name in names.values())
+    if not is_wordy or len(set(names.values())) < len(names) or not 0 < len(names) <= 8:
+        return {}
+
+    def initial(name: str) -> str:
+        others = [other for other in names.values() if other != name]
+        starts = (name[:i] for i in range(1, len(name)))
+        return next((s for s in starts if not any(o.startswith(s) for o in others)), name)
+
+    short = {action: initial(name) for action, name in names.items()}
+    return short if max(map(len, short.values())) + 1 < max(map(len, names.values())) else {}
+
+
+def _block(fixed: list[tuple[str, str]], table: Table, columns: list[Key], pen: _Pen) -> Block:
+    head: list[list[tuple[str, int]]] = []
+    for depth in range(1, 1 + len(table.column_fields)):
+        starts = [key[:depth] for key in columns]
+        head.append([(label(start[-1]), starts.count(start)) for start in dict.fromkeys(starts)])
+    rows = [
+        (list(map(label, row)), [pen.shown(table, row + column) for column in columns])
+        for row in table.row_keys
+        if any(row + column in table.cells for column in columns)
+    ]
+    return Block(fixed, table.row_fields, table.column_fields, head or [[(table.name, 1)]], rows)
+
+
+def _folds(block: Block, size: _Type) -> Iterator[Block]:
+    """A long, thin block as several short ones."""
+    count = len(block.rows)
+    abreast = 1 if block.heading else int((_LINE + _GAP) // (block.width(size) + _GAP))
+    folds = max(1, min(abreast, math.ceil(count / _FEW_ROWS)), math.ceil(count / _MOST_ROWS))
+    is_a_map = len(block.head[-1]) > 4 and count <= _MOST_ROWS
+    for rows in _parts(block.rows, count if is_a_map else math.ceil(count / folds)):
+        yield Block(block.heading, block.row_fields, block.column_fields, block.head, rows)
+
+
+def _parts(items: list[T], most: int) -> list[list[T]]:
+    return [items[start : start + most] for start in range(0, len(items), max(1, most))]
