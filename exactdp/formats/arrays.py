@@ -12,6 +12,7 @@ In each, a row of the transitions is one move.
 """
 
 import math
+from types import NoneType
 from typing import Any, Literal
 
 import numpy as np
@@ -97,7 +98,9 @@ class _Array:
             self.shape, self.places = array.shape, rows * array.shape[1] + matrix.indices
             self.entries = column(matrix.data)
         elif _holds_arrays(array):
-            self._join([_Array(part, name) for part in array], name)
+            parts = [None if part is None else _Array(part, name) for part in array]
+            shape = next(filter(None, parts)).shape
+            self._join([part or _Array(np.full(shape, None), name) for part in parts], name)
         else:
             # As objects, the ints in a list with floats are not rounded.
             dense = array.toarray() if hasattr(array, "toarray") else array
@@ -130,12 +133,17 @@ class _Array:
 
 
 def _holds_arrays(array: Any) -> bool:
-    """Whether it is a list with arrays in it, which would lose their precision as objects."""
+    """Whether it is a list with arrays in it, or with None in place of a row."""
     if isinstance(array, np.ndarray):
         is_list = array.dtype == object and array.ndim == 1
         return is_list and any(isinstance(x, list | tuple) or getattr(x, "ndim", 0) for x in array)
-    return isinstance(array, list | tuple) and any(
-        getattr(x, "ndim", 0) or _holds_arrays(x) for x in array if type(x) not in (int, float)
+    if not isinstance(array, list | tuple):
+        return False
+    kinds = set(map(type, array))
+    if NoneType in kinds and kinds & {list, tuple}:
+        return True
+    return not kinds <= {int, float} and any(
+        getattr(x, "ndim", 0) or _holds_arrays(x) for x in array
     )
 
 
@@ -208,10 +216,17 @@ def _moves(
     row, next_state = np.divmod(transitions.places, size)
     by_outcome = rewards.shape == transitions.shape
     paid = rewards.at(transitions.places if by_outcome else paid_at)
+    # Textbooks write None for an action that a state lacks, or NaN in both arrays.
+    is_blank = transitions.entries.array(lambda p: p is None, bool)
+    is_nan = paid.array(lambda reward: reward != reward, bool)
+    is_blank |= transitions.entries.array(lambda p: p != p, bool) & (
+        is_nan if by_outcome else is_nan[row]
+    )
     is_forbidden = paid.array(lambda reward: reward == forbidden, bool)
     if by_outcome:
         is_forbidden = np.bincount(row[is_forbidden], minlength=len(state)) > 0
-    rows = np.flatnonzero(~is_forbidden)
+    is_lacking = np.bincount(row[is_blank], minlength=len(state)) == size
+    rows = np.flatnonzero(~is_forbidden & ~is_lacking)
     rows = rows[np.argsort(state[rows], kind="stable")]
     if len(idle := np.flatnonzero(np.bincount(state[rows], minlength=size) == 0)):
         raise InputError(f"State {idle[0]} allows no action.", "Give it one with a finite reward.")

@@ -66,6 +66,13 @@ def test_the_textbook_layout_is_never_taken_for_the_other():
     assert solve(from_arrays(transitions, [0, 4], layout="quantecon", discount=0.5)).value == 4
 
 
+@pytest.mark.parametrize(("row", "paid"), [(None, [9, 9]), (None, None), ([np.nan] * 2,) * 2])
+def test_an_action_that_a_state_lacks(row, paid):
+    transitions, rewards = [[row, [0.5, 0.5]], [[0, 1], row]], [[paid, [6, 0]], [[0, 0], paid]]
+    problem = from_arrays(transitions, rewards, layout="quantecon", discount=0.5)
+    assert solve(problem).action_values(problem.start) == {1: 4}
+
+
 def test_probabilities_that_miss_1_by_their_rounding():
     e = np.exp([0, 1, 3])
     with pytest.warns(ImportNotice, match="largest change is 3e-17") as notices:
