@@ -20,10 +20,16 @@ _HUGE = 10**15
 
 @dataclass(frozen=True)
 class Cell:
-    """A cell whose maker says how it reads. `style` names classes of the report's style sheet."""
+    """A cell whose maker says how it reads. `style` names classes of the report's style sheet.
+
+    It may also head a row or a column, and these then stay in the order given.
+    """
 
     text: str
     style: str = ""
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)
@@ -86,8 +92,6 @@ def number_text(number: Any, places: int | None) -> str:
 
 def cell_text(cell: Any, places: int | None = None) -> str:
     """A tuple holds best actions, and a number is a value."""
-    if isinstance(cell, Cell):
-        return cell.text
     if isinstance(cell, tuple):
         return labels(cell, "or").unescape() if cell else NO_CHOICE
     return number_text(cell, places) if is_number(cell) else label(cell)

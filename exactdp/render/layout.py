@@ -6,6 +6,7 @@ Blocks are the panels of a third field, the folds of a long table, or the parts 
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from exactdp.render.cells import NO_CHOICE, Cell, are_short, cell_text, is_number
@@ -216,8 +217,14 @@ def _block(fixed: list[tuple[str, str]], table: Table, columns: list[Key], pen: 
     for depth in range(1, 1 + len(table.column_fields)):
         starts = [key[:depth] for key in columns]
         head.append([(label(start[-1]), starts.count(start)) for start in dict.fromkeys(starts)])
+    firsts = {b for a, b in pairwise(columns) if a[:-1] != b[:-1]}  # Of a group of columns.
+
+    def shown(row: Key, column: Key) -> Shown:
+        cell = pen.shown(table, row + column)
+        return cell._replace(style=f"{cell.style} starts") if column in firsts else cell
+
     rows = [
-        (list(map(label, row)), [pen.shown(table, row + column) for column in columns])
+        (list(map(label, row)), [shown(row, column) for column in columns])
         for row in table.row_keys
         if any(row + column in table.cells for column in columns)
     ]

@@ -120,11 +120,12 @@ def test_cells():
 
 def test_a_large_table_of_last_turns_says_what_it_leaves_out():
     stretches = [Stretch(left, left, ENDING[0].advice) for left in range(20, 0, -1)]
-    table = say_long.ending_table(plan(tuple(range(1, 12)), last_turns=stretches), faces=6)
-    assert table.columns == [2, 3, 4, 5, 9, 10, 11, 12]
-    assert [row and row[0].text for row in table.rows[:3]] == ["21 or more", [], "13"]
-    assert [cell.text for cell in table.rows[-1][:4]] == ["1", "(1)", "all", "none"]
-    assert table.key.startswith("Brackets mark an exact tie. Some rows and columns are left out")
+    table, key = say_long.ending_table(plan(tuple(range(1, 12)), last_turns=stretches), faces=6)
+    assert [int(dice.split()[0]) for _, dice in table.columns[1:]] == [2, 3, 4, 5, 9, 10, 11, 12]
+    assert [row.text for row in table.rows[:3]] == ["21 or more", "…", "13"]
+    last = [table[table.rows[-1], column].text for column in table.columns[:3]]
+    assert [table.rows[-1].text, *last] == ["1", "(1)", "all", "none"]
+    assert key.startswith("Brackets mark an exact tie. Some rows and columns are left out")
 
 
 def test_a_question_is_linked_once():

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
 from markupsafe import Markup
 
+from exactdp.render.cells import Cell
 from exactdp.render.numbers import decimal, integer, scientific
+from exactdp.render.table import Table
 from exactdp.render.words import plural, spans
 from exactdp.studies.dice_trading.long_play import Advice, Plan
 from exactdp.studies.dice_trading.phrases import (
@@ -26,7 +27,7 @@ from exactdp.studies.dice_trading.phrases import (
 from exactdp.studies.dice_trading.policy import Doubling
 from exactdp.studies.dice_trading.purse_bounds import PLACES, TURNS, Bounds
 from exactdp.studies.dice_trading.rules import Rules
-from exactdp.studies.dice_trading.sentences import NEVER_A_SPARE, Cell, policy_cell
+from exactdp.studies.dice_trading.sentences import NEVER_A_SPARE, dice_heading, policy_cell
 
 _TINY = f"10<sup>−{PLACES}</sup>"
 _MOST_ROWS, _MOST_COLUMNS = 13, 8
@@ -163,16 +164,8 @@ def settling(curve: Mapping[int, Fraction], limit: Fraction | None) -> Markup:
     return prose(lead, f"The curve is within 0.01 of that from <i>T</i>&nbsp;=&nbsp;{first} on.")
 
 
-@dataclass(frozen=True)
-class EndingTable:
-    """The best actions with a full purse: by turns left, buying and then doubling by dice."""
-
-    columns: list[int]
-    rows: list[list[Cell]]  # An empty one stands for those left out.
-    key: Markup
-
-
-def ending_table(plan: Plan, faces: int) -> EndingTable:
+def ending_table(plan: Plan, faces: int) -> tuple[Table, Markup]:
+    """The best actions with a full purse by turns left, and what the marks in it mean."""
     assert plan.last_turns
     every, half = list(range(2, plan.most_dice + 1)), _MOST_COLUMNS // 2
     columns = every if len(every) <= _MOST_COLUMNS else every[:half] + every[-half:]
@@ -180,16 +173,19 @@ def ending_table(plan: Plan, faces: int) -> EndingTable:
         span(stretch.most_turns_left, stretch.fewest_turns_left): stretch.advice
         for stretch in plan.last_turns[-_MOST_ROWS:]
     }
-    rows = [[Cell(left, ""), *_row(advice, columns, faces)] for left, advice in shown.items()]
+    heads = [("buy another", "when holding")]
+    heads += [("throws to double, with", dice_heading(dice)) for dice in columns]
+    rows = [(Cell(left), _row(advice, columns, faces)) for left, advice in shown.items()]
     left_out = ["rows"] * (len(plan.last_turns) > _MOST_ROWS) + ["columns"] * (columns != every)
     if "rows" in left_out:
-        rows.insert(1, [])
-    has_ties = any(cell.text.count("(") for row in rows for cell in row)
+        rows.insert(1, (Cell("…"), [Cell("…")] * len(heads)))
+    cells = {(left, *head): c for left, row in rows for head, c in zip(heads, row, strict=True)}
+    has_ties = any("(" in cell.text for cell in cells.values())
     key = prose(
         "Brackets mark an exact tie." * has_ties,
         f"Some {series(left_out)} are left out; the JSON file has them all." * bool(left_out),
     )
-    return EndingTable(columns, rows, key)
+    return Table(cells, ("turns left",), ("", "")), key
 
 
 def _row(advice: Advice, columns: list[int], faces: int) -> list[Cell]:

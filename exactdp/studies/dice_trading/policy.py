@@ -1,8 +1,7 @@
 """The optimal strategy as a table by turn and dice, and the short purses that depart from it."""
 
-import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
@@ -15,7 +14,6 @@ from exactdp.studies.dice_trading.solved import Solved
 from exactdp.support.progress import progress
 
 Best: TypeAlias = tuple[Hashable, ...]  # Every best action; none where there is no choice.
-MOST_COLUMNS = 10
 
 
 class Spot(NamedTuple):
@@ -79,19 +77,6 @@ class Policy:
         best = {roll: self.best[Spot(t, dice, roll)] for roll in range(1, self.faces + 1)}
         least = next((roll for roll in best if best[roll] == ("double",)), None)
         return Doubling(least, tie=next((roll for roll in best if len(best[roll]) > 1), None))
-
-    def tables(self, first_turn: int = 0) -> Iterator[dict[str, Any]]:
-        """The table, in parts that fit a page, with equal rows merged."""
-        parts = [self.columns]
-        if len(self.columns) > MOST_COLUMNS:
-            parts = [list(same) for _, same in groupby(self.columns, lambda column: column[0])]
-        for part in parts:
-            width = math.ceil(len(part) / math.ceil(len(part) / MOST_COLUMNS))
-            for start in range(0, len(part), width):
-                columns = part[start : start + width]
-                cells = {t: [self.cell(t, *c) for c in columns] for t in range(self.turns)}
-                alike = groupby(range(first_turn, self.turns), cells.get)
-                yield {"columns": columns, "rows": [(list(turns), row) for row, turns in alike]}
 
     @property
     def data(self) -> dict[str, Any]:

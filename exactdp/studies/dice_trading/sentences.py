@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import NamedTuple
 
 from markupsafe import Markup
 
+from exactdp.render.cells import Cell, Span
 from exactdp.render.numbers import decimal, integer, scientific
+from exactdp.render.table import Key, Table
 from exactdp.render.words import plural, spans, spelled
 from exactdp.studies.dice_trading.phrases import (
     brief,
@@ -186,9 +187,27 @@ def shortfall(gap: Fraction | None) -> str:
     return decimal(gap, 4) if gap * 1000 >= 1 else scientific(gap)
 
 
-class Cell(NamedTuple):
-    text: str
-    style: str
+def policy_table(policy: Policy, first_turn: int = 0) -> tuple[Table, Markup]:
+    """From that turn on, with equal rows merged; and what the marks in it mean."""
+    heads = {"buy": "buy or wait, holding", "double": "throws to double, with"}
+    best = {
+        (t, heads[decision], dice_heading(dice)): policy.cell(t, decision, dice)
+        for t in range(first_turn, policy.turns)
+        for decision, dice in policy.columns
+    }
+    cells = {key: policy_cell(cell, policy.faces) for key, cell in best.items()}
+
+    def with_turns_left(key: Key) -> Key:
+        turns = key[0].values if isinstance(key[0], Span) else key[:1]
+        return key[0], span(policy.turns - turns[0], policy.turns - turns[-1]), *key[1:]
+
+    merged = Table(cells, ("t",), ("", "")).merged("t")
+    table = merged.rekeyed(with_turns_left, row_fields=("t", "turns left"))
+    return table, policy_key(list(best.values()))
+
+
+def dice_heading(dice: int) -> str:
+    return f"{dice} {'die' if dice == 1 else 'dice'}"
 
 
 def policy_cell(cell: Best | Doubling | None, faces: int) -> Cell:
@@ -207,8 +226,8 @@ def _doubling_cell(cell: Doubling, faces: int) -> Cell:
     elif cell.least == 1:
         plain = Cell("all", "shade-3")
     else:
-        plain = Cell(prose(f'<span class="nowrap">{span(cell.least, faces)}</span>'), "shade-2")
-    return Cell(prose(f"({cell.tie})", plain.text), "tie") if cell.tie else plain
+        plain = Cell(span(cell.least, faces), "shade-2")
+    return Cell(f"({cell.tie}) {plain.text}".strip(), "tie") if cell.tie else plain
 
 
 def policy_key(cells: Sequence[Best | Doubling | None]) -> Markup:
