@@ -21,7 +21,7 @@ from exactdp.marking.sources import CODE
 from exactdp.marking.verdicts import Mark
 from exactdp.report.findings import jsonable
 from exactdp.support.errors import InputError
-from exactdp.support.files import write_whole
+from exactdp.support.files import check_writable, write_whole
 from exactdp.support.numbers import Value
 
 _NUMBERS = ("value", "regret", "value_decimal", "regret_decimal")
@@ -33,6 +33,7 @@ COLUMNS = ("file", *_NUMBERS, "verdict", "remarks", "student", "optimal")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--out", type=FILE, help="Write the marks as CSV.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+@click.option("--feedback", type=FILE, metavar="DIR", help="Write a page for each student there.")
 @click.option("--adapter", type=FILE, help="A Python file whose adapt(work) returns a strategy.")
 @click.option(
     "--time-limit",
@@ -52,6 +53,7 @@ def mark(
     files: tuple[str, ...],
     out: Path | None,
     as_json: bool,
+    feedback: Path | None,
     adapter: Path | None,
     time_limit: Fraction,
     tolerance: Fraction,
@@ -68,7 +70,8 @@ def mark(
     """
     check_output(out, model, ".csv")
     _check_not_handed_in(out, files)
-    skipped = {path.resolve() for path in (Path(model.name), out, adapter) if path}
+    _check_feedback_folder(feedback, files)
+    skipped = {path.resolve() for path in (Path(model.name), out, adapter, feedback) if path}
     with gathered(map(str, dict.fromkeys(map(Path, files))), skipped) as found:
         if not (hand_ins := list(dict.fromkeys(found))):
             raise InputError(
@@ -79,15 +82,22 @@ def mark(
             note = "Note: Python files run with your permissions. This is no sandbox."
             click.echo(note, err=True)
         with workers(jobs, len(hand_ins), model) as pool:
-            marks, _ = batch.mark_each(model, hand_ins, adapter, time_limit, tolerance, pool)
+            settings = adapter, time_limit, tolerance, pool, feedback is not None
+            marks, pages = batch.mark_each(model, hand_ins, *settings)
     if out:
         write_whole(out, csv_text(COLUMNS, map(_row, marks)))
+    if feedback:
+        from exactdp.marking.feedback import write_pages
+
+        write_pages(feedback, marks, pages)
     if as_json:
         yield json.dumps(jsonable({"format": 1, "marks": list(map(_record, marks))}), indent=2)
         return
     yield from _lines(marks)
     if out:
         yield f"Wrote {out}"
+    if feedback:
+        yield f"Wrote {len(pages):,} {'pages' if pages[1:] else 'page'} of feedback in {feedback}"
 
 
 def _check_not_handed_in(out: Path | None, files: tuple[str, ...]) -> None:
@@ -96,6 +106,18 @@ def _check_not_handed_in(out: Path | None, files: tuple[str, ...]) -> None:
         return
     if any(out.resolve().is_relative_to(Path(name).resolve()) for name in files):
         raise InputError(f"--out would overwrite the submission {out}.", "Choose another name.")
+
+
+def _check_feedback_folder(folder: Path | None, files: tuple[str, ...]) -> None:
+    if folder is None:
+        return
+    named = [Path(name).resolve() for name in files]
+    if folder.resolve() in (path.parent if path.suffix == ".html" else path for path in named):
+        raise InputError(
+            f"--feedback would write among the submissions in {folder}.",
+            "Give the pages a folder of their own.",
+        )
+    check_writable(folder / "feedback.html")
 
 
 def _may_hold_code(hand_in: HandIn) -> bool:

@@ -81,7 +81,11 @@ def mark_each(
 
 def _mark_one(marker: Callable[[], Marker], with_page: bool, hand_in: HandIn) -> tuple[Mark, str]:
     judged = marker().mark(hand_in)
-    return judged.mark, ""
+    if not with_page:
+        return judged.mark, ""
+    from exactdp.marking.feedback import feedback_page
+
+    return judged.mark, feedback_page(marker().judge, judged)
 
 
 def _on_worker(make: Callable[[], Marker], batch: bytes) -> Marker:
