@@ -5,6 +5,9 @@
 
 V and Q are optimal values, and the visits are those of the strategy's own play. The costs add up
 to the regret unless a value is infinite, or play with no discount can go on for ever.
+
+With two players, the visits are those against a best reply. The opponent may give up something to
+lead play to a mistake, so the costs may add up to more than the regret.
 """
 
 import math
@@ -14,10 +17,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactdp.exact.replies import replied
 from exactdp.exact.solution import Solution
 from exactdp.exact.visits import visits
+from exactdp.model.arrays import Indices
 from exactdp.model.play import Play
 from exactdp.model.position import Position
+from exactdp.model.problem import Problem
 from exactdp.support.numbers import Value, result
 
 
@@ -37,10 +43,11 @@ class Mistake:
 
 def mistakes(solution: Solution, played: Play) -> list[Mistake]:
     """Each wrong decision that `play(problem, strategy)` reaches, the costliest first."""
+    played = replied(played)
     graph, chain = solution.problem.graph, played.chain.graph
     counts: list[Value] = []
     found = []
-    for i in np.flatnonzero(graph.is_decision[played.node] & (chain.degree > 0)).tolist():
+    for i in own_decisions(solution.problem, played).tolist():
         t, position = chain.first_turn.item(i), graph.position(played.node.item(i))
         best = solution.best_actions(position, t)
         if all(action in best for action in chain.labels[i]):
@@ -53,6 +60,12 @@ def mistakes(solution: Solution, played: Play) -> list[Mistake]:
             loss = math.inf if math.inf in losses.values() else result(sum(losses.values()))
             found.append(Mistake(t, position, tuple(losses), best, loss, result(counts[i])))
     return sorted(found, key=lambda mistake: (mistake.cost, mistake.loss), reverse=True)
+
+
+def own_decisions(problem: Problem, played: Play) -> Indices:
+    """The nodes of the chain at which the strategy chose, and not an opponent."""
+    chose = problem.graph.is_decision[played.node] & (played.chain.graph.degree > 0)
+    return np.flatnonzero(chose if played.is_opponents is None else chose & ~played.is_opponents)
 
 
 def gap(one: Value, other: Value) -> Value:

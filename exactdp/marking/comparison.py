@@ -5,9 +5,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from exactdp.analysis.decisions import best_at
+from exactdp.analysis.mistakes import own_decisions
 from exactdp.analysis.tables import across
 from exactdp.analysis.value_table import VISIT
 from exactdp.marking.answer_table import RuleIndex
@@ -44,7 +43,7 @@ class Comparison:
 def comparisons(judge: Judge, played: Play) -> list[Comparison]:
     """One for each rule at which it decides."""
     graph, chain = judge.problem.graph, played.chain.graph
-    met = np.flatnonzero(graph.is_decision[played.node] & (chain.degree > 0)).tolist()
+    met = own_decisions(judge.problem, played).tolist()
     is_timed = judge.tells_turns_apart(played)
     grids: defaultdict[RuleIndex, dict[Key, _Choice]] = defaultdict(dict)
     for i in met if len(met) <= _MOST_DECISIONS else ():

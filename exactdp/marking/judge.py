@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactdp.analysis.mistakes import Mistake, gap, mistakes
+from exactdp.analysis.mistakes import Mistake, gap, mistakes, own_decisions
 from exactdp.analysis.phrases import approximate, either, place
 from exactdp.exact.solution import solve
 from exactdp.marking.answer_table import RuleIndex, index_rules
@@ -80,7 +80,8 @@ class Judge:
         return judged.noting(after=remarks or [self._circling(played)])
 
     def tells_turns_apart(self, played: Play) -> bool:
-        return self.problem.turns is not None or len(np.unique(played.node)) < len(played.node)
+        nodes = played.node[own_decisions(self.problem, played)]
+        return self.problem.turns is not None or len(np.unique(nodes)) < len(nodes)
 
     def _follow(self, strategy: Strategy) -> Play:
         last: list[Any] = []  # The last question is where a submission failed.
@@ -111,8 +112,7 @@ class Judge:
 
     def _circling(self, played: Play) -> str:
         """With no horizon, actions that each tie for best can put off a reward for ever."""
-        graph, chain = self.problem.graph, played.chain.graph
-        decisions = np.flatnonzero(graph.is_decision[played.node])
+        chain, decisions = played.chain.graph, own_decisions(self.problem, played)
         # The lowest components are those that play ends up in.
         for i in decisions[np.argsort(chain.component[decisions], kind="stable")].tolist():
             position = chain.position(i)

@@ -147,7 +147,10 @@ def _origin(solution: Solution, entries: list[Entry], wrong: list[Entry]) -> Ent
 def _one_step(problem: Problem, node: int, values: dict[int, Value]) -> Value:
     graph = problem.graph
     worth = [
-        graph.rewards[e] + problem.discount ** graph.ticks.item(e) * values[graph.target.item(e)]
+        graph.rewards[e]
+        + (-1 if graph.flips[e] else 1)
+        * problem.discount ** graph.ticks.item(e)
+        * values[graph.target.item(e)]
         for e in graph.edges(node)
     ]
     if graph.odds[node]:

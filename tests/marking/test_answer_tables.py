@@ -37,6 +37,7 @@ def awkward(t, value, side, held):
 @pytest.mark.parametrize(
     "make",
     [
+        lambda: example("pig").problem(goal=6),
         lambda: explore(pick(), turns=1),
         lambda: explore(pick(), turns=3),
         lambda: explore(pick(), discount=Fraction(1, 3)),
@@ -308,3 +309,13 @@ def test_values_of_a_turn_where_a_phase_has_just_the_fields_given(marked):
     found = marked("t,stock,value\n0,2,2", explore(weekly(1, 2), turns=1))
     assert found.verdict == "right values"
     assert "at the start of a turn" in found.remarks[1]
+
+
+def test_with_two_players_only_its_own_moves_are_mistakes(marked):
+    @turn
+    def take(stones):  # Whoever takes the last stone wins.
+        return choose({n: 1 - take(stones - n) for n in (1, 2) if n <= stones}) if stones else 0
+
+    found = marked("action\n1", explore(take(4), players=2))
+    assert (found.value, found.regret) == (0, 1)
+    assert found.remarks == ("At take(stones=2), it plays 1; best is 2. This costs 1.000000.",)
