@@ -9,6 +9,7 @@ from exactdp.analysis.decisions import best_at
 from exactdp.analysis.mistakes import own_decisions
 from exactdp.analysis.tables import across
 from exactdp.analysis.value_table import VISIT
+from exactdp.exact.replies import replied
 from exactdp.marking.answer_table import RuleIndex
 from exactdp.marking.judge import Judge
 from exactdp.model.play import Play
@@ -42,6 +43,7 @@ class Comparison:
 
 def comparisons(judge: Judge, played: Play) -> list[Comparison]:
     """One for each rule at which it decides."""
+    played = replied(played)
     graph, chain = judge.problem.graph, played.chain.graph
     met = own_decisions(judge.problem, played).tolist()
     is_timed = judge.tells_turns_apart(played)

@@ -1,7 +1,5 @@
 """The page that each student gets."""
 
-from fractions import Fraction
-
 import pytest
 import zoo
 from commands import output, refusal
@@ -11,7 +9,7 @@ from viewers import PHONE, chromium_page, html_text
 from exactdp import Mark, explore, solve
 from exactdp.games import shut_the_box
 from exactdp.marking.comparison import comparisons
-from exactdp.marking.feedback import page_names
+from exactdp.marking.feedback import feedback_page, page_names
 from exactdp.marking.judge import Judge
 
 DOWNLOAD = {
@@ -77,8 +75,10 @@ def test_the_two_tables_differ_just_where_it_errs():
 
 
 def test_a_game_with_one_decision_and_one_with_too_many():
-    [found] = compared(explore(zoo.stay_or_quit(), discount=Fraction(9, 10)), lambda t, x: "quit")
-    assert [cell.text for cell in found.best.cells.values()] == ["stay"]
+    judge = Judge(explore(zoo.stay_or_quit()))
+    text = html_text(feedback_page(judge, judge.explained(judge.value(lambda t, x: "quit"))))
+    assert "Its value 5 Best play +∞ Regret +∞" in text
+    assert "Those you missed are boxed. action stay" in text
     box = shut_the_box.problem()
     [found] = compared(box, solve(box).strategy)
     assert (found.wrong, found.played) == (0, None)
