@@ -5,9 +5,9 @@ The search works in floats, and only proposes: its caller decides, exactly, what
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from fractions import Fraction
+from contextlib import suppress
 from functools import cached_property
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,7 +25,7 @@ from exactdp.analysis.words import (
     Switch,
     Words,
 )
-from exactdp.render.cells import in_order
+from exactdp.render.cells import in_order, is_number
 from exactdp.render.table import Key
 
 Array: TypeAlias = NDArray[Any]
@@ -48,9 +48,12 @@ class Choices:
         fields: Sequence[str],
         rows: Sequence[tuple[Key, Mapping[Hashable, float]]],
         time: Sequence[str] = (),
+        spare: int = 0,
     ) -> None:
         self.time = time  # Fields that may have a threshold, but are no stock to be added to.
         self.fields, self.keys = list(fields), [key for key, _ in rows]
+        # The last `spare` fields change no best action, so they add nothing to be learnt.
+        self._size = len({key[: len(fields) - spare] for key in self.keys})
         self.values = [in_order(column) for column in zip(*self.keys, strict=True)]
         self.codes = [_codes([key[i] for key in self.keys], v) for i, v in enumerate(self.values)]
         self.numeric = [_are_amounts(values) for values in self.values]
@@ -64,7 +67,9 @@ class Choices:
 
     def proposals(self) -> Iterator[tuple[float, Words]]:
         """Rules that always name an action on offer, each with its share of the worst cost."""
-        found = (*self._clause_lists(), *self._thresholds(), *self._levels())
+        found = list(self._clause_lists())
+        with suppress(TypeError):  # A Decimal cannot be added to a Fraction or a float.
+            found += chain(self._thresholds(), self._levels())
         return ((0 if cost < _NOISE else cost, rule) for cost, rule in found if cost < _REFUSED / 2)
 
     @cached_property
@@ -97,7 +102,9 @@ class Choices:
             costs, rule = self._moves[otherwise], Clauses(((otherwise, ()),))
             yield costs.sum(), rule
             for _ in range(MOST_CLAUSES):
-                new = {m: np.where(c < _REFUSED, c, costs) for m, c in self._moves.items()}
+                new = self._moves
+                if not self.are_amounts:  # "Double where allowed" is natural; "order 3" is not.
+                    new = {m: np.where(c < _REFUSED, c, costs) for m, c in new.items()}
                 options = [(*self._best_box(costs - new[move]), move) for move in new]
                 saving, box, move = max(options, key=lambda o: o[0] - _NOISE * len(o[1]))
                 if saving < _NOISE:
@@ -178,7 +185,7 @@ class Choices:
         for axes in (axes for count in range(3) for axes in combinations(others, count)):
             context = _Context(self, axes, measure, xs)
             # With hardly more positions than settings, a rule would only repeat the table.
-            if not axes or len(context.groups) <= min(MOST_SETTINGS, len(xs) / 2.5):
+            if not axes or len(context.groups) <= min(MOST_SETTINGS, self._size / 2.5):
                 yield context
 
     def cost_of(self, move: Move) -> Array:
@@ -272,4 +279,4 @@ def _codes(things: Sequence[Any], values: Sequence[Any]) -> Array:
 
 
 def _are_amounts(things: Sequence[Any]) -> bool:
-    return all(type(x) in (int, Fraction) and abs(x) < 10**12 for x in things)
+    return all(is_number(x) and abs(x) < 10**12 for x in things)

@@ -6,7 +6,6 @@ time, whether or not play can get there from the start.
 """
 
 import dataclasses
-import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
@@ -113,9 +112,9 @@ class Listing:
                 owner: Any = rule.owner
                 owner = held["self"] if "self" in held else dataclasses.replace(owner, **held)
                 namer = getattr(owner, rule.name)
-            call = inspect.signature(namer).bind_partial()
-            call.arguments.update(zip(rule.fields, values[cut:], strict=True))
-            return Place(key[0] if self.turn else 0, namer(*call.args, **call.kwargs))
+            by_name = len(values) - rule.namer.__code__.co_kwonlyargcount
+            keywords = dict(zip(self._own[by_name:], values[by_name:], strict=True))
+            return Place(key[0] if self.turn else 0, namer(*values[cut:by_name], **keywords))
         except Exception:
             return None
 

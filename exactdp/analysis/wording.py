@@ -83,9 +83,13 @@ class Decision:
         return few or words.context == (self.listing.turn,)
 
     @cached_property
+    def _needed(self) -> list[str]:
+        return self.reading.needed()
+
+    @cached_property
     def _fields(self) -> list[str]:
         """Those that matter. In a small game also others, in which a rule may be simpler to say."""
-        found, needed = self.listing, self.reading.needed()
+        found, needed = self.listing, self._needed
         if len(self.best) > MOST_CHOICES // 4:
             return needed
         twins = [
@@ -109,7 +113,8 @@ class Decision:
         listed = [
             (key, dict(zip(offered, row, strict=True))) for (key, offered), row in rows.items()
         ]
-        return list(Choices(self._fields, listed, self.listing.time).proposals())
+        spare = len(self._fields) - len(self._needed)
+        return list(Choices(self._fields, listed, self.listing.time, spare).proposals())
 
 
 def in_words(

@@ -165,7 +165,7 @@ def _maps(
         room = int(figure.get_figwidth() // 2)
         across = min(len(parts), room if len(parts) != 4 else 2)
         down = math.ceil(len(parts) / across)
-        figure.set_figheight(0.5 + down * (2.4 if len(parts) == 1 else 1.7))
+        figure.set_figheight(0.5 + down * (2.4 if len(parts) == 1 else 1.5))
         for i, ((fixed, _), grid) in enumerate(zip(parts, grids, strict=True)):
             axes = figure.add_subplot(down, across, i + 1)
             heading = ", ".join(f"{field} = {value}" for field, value in fixed)
@@ -176,7 +176,7 @@ def _maps(
             axes.grid(visible=False)
             name_ticks(axes.xaxis, columns, share=0.8 / across)
             name_ticks(axes.yaxis, rows, share=1 if len(parts) == 1 else 0.6)
-            _fill(axes, grid, (figure.get_figwidth() - 1.5) / across, 1.2 + 1.0 * (len(parts) == 1))
+            _fill(axes, grid, (figure.get_figwidth() - 1.5) / across, 1.0 + 1.2 * (len(parts) == 1))
         kinds.explain(figure, {paint for grid in grids for row in grid for paint in row})
 
     return Picture(draw, f"A map of the {table.name} by {x} and {y}")

@@ -80,12 +80,12 @@ def test_the_long_run():
 
 def test_a_crossing_is_solved_unless_the_rules_fail_there():
     @turn
-    def walk(x, y):
+    def walk(x, /, *, y):
         if x == y == 2:
             return 1
-        return choose({"on": 6 // (x - y + 2) + walk(min(x + 1, 2), min(y + 1, 2)), "stop": 0})
+        return choose({"on": 6 // (x - y + 2) + walk(min(x + 1, 2), y=min(y + 1, 2)), "stop": 0})
 
-    grid = table(solve(explore(walk(0, 0))), "value", rows="x", columns="y")
+    grid = table(solve(explore(walk(0, y=0))), "value", rows="x", columns="y")
     assert (grid[0, 0], grid[1, 0]) == (7, 5)
     assert (0, 2) not in grid
     assert sum(row["reachable"] for row in grid.records()) == 3

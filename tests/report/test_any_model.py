@@ -133,6 +133,14 @@ def test_a_quantity_by_two_fields_is_a_map_of_its_numbers():
     assert "No short rule was found that is right everywhere" in text
 
 
+def test_values_that_are_too_many_to_read_exactly_are_drawn_and_never_printed(monkeypatch):
+    monkeypatch.setattr("exactdp.report.any_model.strategies._MOST_VALUES", 3)
+    [view] = study_of("inventory").context["readings"].values
+    _, second_month, _ = view.picture.drawn().axes[0].lines
+    assert view.layout is None
+    assert list(second_month.get_ydata()) == pytest.approx([2, 6.25, 10, 10.5])
+
+
 def test_long_numbers_take_one_page_at_most_and_the_json_keeps_them():
     @turn
     def pick():

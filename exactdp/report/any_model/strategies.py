@@ -19,7 +19,8 @@ from exactdp.report.any_model.views import View, view
 from exactdp.support.numbers import Value
 
 MOST_RULES = 12
-_MOST_DIGITS_READ = 2_000_000  # In one table. More are drawn from floats.
+# Values are drawn from floats past this many, or this much work: the squares of their digits.
+_MOST_VALUES, _MOST_WORK = 10_000, 5 * 10**10
 _CHEAP, _TRIES = 500_000, 6  # Up to that many digits in a solution, so many rules are evaluated.
 
 
@@ -105,7 +106,7 @@ class Readings:
         what = Markup("The value {} at <code>{}</code>").format(symbol, found.function.__name__)
         problem = self._solution.problem
         is_finite = problem.is_bounded or problem.discount < 1
-        is_heavy = len(found.reached) * self._digits > _MOST_DIGITS_READ
+        is_heavy = len(found.reached) > min(_MOST_VALUES, _MOST_WORK // self._digits**2)
         if not (is_heavy and is_finite and (floats := self._estimates())):
             return view(Reading(found, "value", {}), what)
         reading = Reading(Listing(self._solution, found.function), "value", {})

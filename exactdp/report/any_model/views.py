@@ -53,7 +53,7 @@ def view(reading: Reading, what: Markup, printable: bool = True) -> View:
         return View(caption + " " + drawn[1], picture=drawn[0])
     keys = list(islice((k for k in reading.telling if reading.places[k].node), _FIRST_ROWS))
     pick = reading.listing.picker(table.fields)
-    cells = reading.listing.read(table.name, {key: reading.places[key] for key in keys})
+    cells = reading.listing.read(table.name, {key: reading.places[key] for key in keys})  # Exact.
     first = replace(table, cells={pick(key): cell for key, cell in cells.items()}, unreached=set())
     lead = Markup("{}, for the positions nearest the start.").format(what)
     return View(lead, lay_out(first.arranged(table.fields, [])))
