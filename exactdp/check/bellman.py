@@ -75,7 +75,7 @@ class _Check:
         problem, graph = self.problem, self.graph
         needs_certificate = graph.has_loops and problem.discount == 1
         may_be_infinite = needs_certificate and problem.players == 1
-        nodes = [node for node in np.argsort(graph.component).tolist() if node != END]
+        nodes = graph.from_the_end().tolist()
         asked = progress(nodes, "Reading the values", "positions")
         values = {node: self._value(Spot(problem, node), may_be_infinite) for node in asked}
         values[END] = Fraction(0)

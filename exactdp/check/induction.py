@@ -44,8 +44,7 @@ def _node_by_node(rounded: Rounded) -> tuple[float, float]:
         (high, minus_low, rounded.reward[HIGH].data, max),
         (minus_low, high, (-rounded.reward[LOW]).data, min),
     )
-    order = np.argsort(graph.component)
-    for node in progress(order[graph.degree[order] > 0].data, "Checking in floats", "positions"):
+    for node in progress(graph.from_the_end().data, "Checking in floats", "positions"):
         for value, opposite, reward, best in sides:
             terms = [
                 reward[edge] + weight[edge] * (opposite if flips[edge] else value)[target[edge]]

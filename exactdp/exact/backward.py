@@ -31,7 +31,7 @@ class Backward:
         self.top, self.bottom = [0] * len(graph), [1] * len(graph)
         self.choice: Indices = np.full(len(graph), NO_EDGE)
         # The edges that were as good as any before them. Those from `choice` on tie for best.
-        self.has_led: Mask = allowed & ~graph.is_decision[graph.source]
+        self.has_led: Mask = np.zeros(len(allowed), dtype=bool)
         self._fractions: Cache[int, Fraction] = Cache()
 
     def back_up(self, nodes: Iterable[int]) -> None:
@@ -86,9 +86,9 @@ class Backward:
 
     def best_edges(self) -> Mask:
         """Every action that ties for best, and the outcomes of lotteries."""
-        is_best: Mask = self.has_led & (
-            np.arange(len(self.has_led)) >= self.choice[self.graph.source]
-        )
+        graph = self.graph
+        ties = self.has_led & (np.arange(len(self.has_led)) >= self.choice[graph.source])
+        is_best: Mask = ties | (self.allowed & ~graph.is_decision[graph.source])
         return is_best
 
     def ratio(self, node: int) -> Ratio:

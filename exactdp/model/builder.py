@@ -1,15 +1,16 @@
 """Building the graph: each position's rule is run once, turn by turn."""
 
+import math
 from array import array
 from bisect import bisect_left
-from collections import deque
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from exactdp.model import diagnosis
+from exactdp.model import diagnosis, runaway
 from exactdp.model.arrays import Indices, Mask, pieces
 from exactdp.model.graph import CHANCE, CHOICE, END, ENDING, MOVE, START, UNPLAYED, Graph
 from exactdp.model.keys import Keys
@@ -23,7 +24,8 @@ from exactdp.support.progress import progress
 # What doubles in size each turn must be caught early. After that a sample will do, and a prime
 # step does not keep meeting the same rule.
 _CHECK_FIRST, _CHECK_EVERY = 256, 251
-_REMEMBERED_PHASES = 50_000
+_MOST_UNCHECKED_EDGES = 50_000
+_REMEMBERED_PHASES = _FIRST_DIVE = 20_000
 
 Rename = Callable[[Any], Any]
 
@@ -57,63 +59,70 @@ class _Builder:
     ) -> None:
         self.turns, self.players, self.size, self.rename = turns, players, Size(most), rename
         self.may_forget, self.forgotten = may_forget, np.zeros(0, dtype=np.int64)
-        # Each pair holds phases, then turns: the numbers found, and the keys waiting to be run.
-        self.numbers: tuple[dict[Key, int], dict[Key, int]] = {}, {}
-        self.waiting: tuple[deque[Key], deque[Key]] = deque(), deque()
-        key = start._key_
-        self.numbers[key[0].is_turn][key] = START
-        self.waiting[key[0].is_turn].append(key)
-        self.found_is_turn = bytearray([False, key[0].is_turn])  # In the order of finding.
         self.time_is_up = False
+        key = start._key_
+        self.items: list[Any] = [None, *key]  # The keys end to end, in the order of finding.
+        self.found_is_turn = bytearray([False, key[0].is_turn])
+        # Each pair holds phases, then turns: their numbers, and where they start in `items`.
+        self.numbers: tuple[dict[Key, int], dict[Key, int]] = {}, {}
+        self.starts = array("i"), array("i")
+        self.numbers[key[0].is_turn][key] = START
+        self.starts[key[0].is_turn].append(1)
         self.turn_starts = array("i")  # The first node that is run in each turn.
         # These have an item for each node that has been run, in that order.
-        self.items: list[Any] = [None]
-        self.item_starts = array("q", [0])
-        self.kind = array("b", [UNPLAYED])
+        self.is_turn = bytearray([False])
+        self.kind = bytearray([UNPLAYED])
         self.labels: list[tuple[Hashable, ...]] = [()]
         self.odds: list[tuple[int, ...]] = [()]
-        self.first = array("q", [0, 0])
-        # And this for each edge. Few edges pay or hand over, so those are listed.
-        self.target = array("i")
+        # And these for each edge. A list is quicker to add to, and an array is smaller.
+        self.target, self.latest_targets = array("i"), list[int]()
+        # Few edges pay or hand over, so those are listed.
         self.paying, self.handing_over = array("q"), array("q")
         self.rewards: list[Exact] = []
+        self.next_dive = _FIRST_DIVE if turns is None or turns > 2 * most else math.inf
 
     def build(self) -> Graph:
         self._run(progress(self._in_order(), "Exploring", "positions"))
+        self._store_targets()
         self._check_size()
         if len(self.forgotten):
             self._forget_phases()
-        self.numbers = {}, {}  # Freed first, to lower the peak memory.
         return self.graph()
 
-    def _in_order(self) -> Iterator[Key]:
-        """Each kind in the order of finding, a turn's own positions before its phases."""
-        phases, next_turn = self.waiting
-        while phases:
-            yield phases.popleft()
-        self.numbers[0].clear()  # Met again within a turn, the opening's phases are other nodes.
-        while next_turn:
-            self.time_is_up = len(self.turn_starts) == self.turns
-            self.turn_starts.append(len(self.kind))
-            for _ in range(len(next_turn)):
-                yield next_turn.popleft()
-            while phases:
-                yield phases.popleft()
+    def _in_order(self) -> Iterator[int]:
+        """Each kind in the order of finding, and a turn's own positions before its phases."""
+        (phases, turns), turn_starts = self.starts, self.turn_starts
+        next_phase = next_turn = 0
+        while True:
+            while next_phase < len(phases):
+                yield phases[next_phase]
+                next_phase += 1
+            if not turn_starts:  # Met again in a turn, the opening's phases are other nodes.
+                self.numbers[0].clear()
+            if next_turn == (last := len(turns)):
+                return
+            self.time_is_up = len(turn_starts) == self.turns
+            turn_starts.append(START + next_phase + next_turn)
+            while next_turn < last:
+                yield turns[next_turn]
+                next_turn += 1
 
-    def _run(self, keys: Iterable[Key]) -> None:
+    def _run(self, in_order: Iterable[int]) -> None:
         """This loop is most of the time of exploring, so it calls no function of ours."""
-        numbers, waiting, found_is_turn = self.numbers, self.waiting, self.found_is_turn
-        items, target, paying, rewards = self.items, self.target, self.paying, self.rewards
-        shared_labels: dict[object, dict[tuple[Hashable, ...], tuple[Hashable, ...]]] = {}
+        numbers, starts, found_is_turn = self.numbers, self.starts, self.found_is_turn
+        items, targets, paying, rewards = self.items, self.latest_targets, self.paying, self.rewards
+        shared_labels: defaultdict[object, dict[Any, Any]] = defaultdict(dict)
+        found, stored, due, rename = len(found_is_turn), 0, START, self.rename
         labels: tuple[Hashable, ...]
         odds: tuple[int, ...]
         branches: Iterable[Any]
         branch: Any
-        for node, key in enumerate(keys, START):
-            self.item_starts.append(len(items))
-            items += key
+        for node, start in enumerate(in_order, START):
+            rule = items[start]
+            self.is_turn.append(rule.is_turn)
+            arguments = items[start + 1 : start + 1 + len(rule.fields)]
             try:
-                step = key[0].run(*key[1:])
+                step = rule.run(*arguments)
                 # With no turn left, the rule was run only to see whether it is an ending.
                 if self.time_is_up and isinstance(step, Branch | Fork):
                     kind, labels, odds, branches = UNPLAYED, (), (), ()
@@ -121,64 +130,87 @@ class _Builder:
                     kind, labels, odds = CHOICE, tuple(step.options), ()
                     branches = step.options.values()
                     # By rule, or one rule's True could become another's 1.
-                    shared = shared_labels.get(key[0].function)
-                    if shared is None:
-                        shared = shared_labels[key[0].function] = {}
-                    labels = shared.setdefault(labels, labels)
+                    labels = shared_labels[rule.function].setdefault(labels, labels)
                 elif type(step) is Chance:
-                    kind, labels, odds, then = CHANCE, step.outcomes, step.odds, step.then
-                    branches = [then(outcome) for outcome in labels]
+                    kind, labels, odds = CHANCE, step.outcomes, step.odds
+                    branches = map(step.then, labels)
                 else:
                     kind = MOVE if isinstance(step, Branch) else ENDING
                     labels, odds, branches = (None,), (1,), (step,)
-                for branch in map(self.rename, branches) if self.rename else branches:
+                edges_before = len(targets)
+                for branch in map(rename, branches) if rename else branches:
                     if type(branch) is not Position:
-                        is_ending = type(branch) is not Paid and not self._is_branch(branch)
-                        reward = branch if is_ending else branch._reward_
-                        if is_ending and type(reward) is not int:
-                            reward = diagnosis.payoff(reward)
+                        if type(branch) is Paid or (
+                            type(branch) is not int and self._is_branch(branch)
+                        ):
+                            reward = branch._reward_
+                        else:
+                            reward = branch if type(branch) is int else diagnosis.payoff(branch)
+                            branch = None
                         if reward:
-                            paying.append(len(target))
+                            paying.append(stored + len(targets))
                             rewards.append(reward)
-                        if is_ending:
-                            target.append(END)
+                        if branch is None:
+                            targets.append(END)
                             continue
                     after = branch._key_
                     is_turn = after[0].is_turn
                     try:
-                        number = numbers[is_turn].setdefault(after, len(found_is_turn))
+                        number = numbers[is_turn].setdefault(after, found)
                     except TypeError:
                         raise diagnosis.unhashable(after) from None
-                    if number == len(found_is_turn):
+                    if number == found:
+                        found += 1
                         found_is_turn.append(is_turn)
-                        waiting[is_turn].append(after)
+                        starts[is_turn].append(len(items))
+                        items += after
                     elif not is_turn:
                         self.may_forget = False
-                    target.append(number)
+                    targets.append(number)
+                if len(targets) - edges_before < len(labels):  # `map` took it for its own end.
+                    raise StopIteration
             except Exception as error:
                 failure = diagnosis.failed_rule(error, self.time_is_up)
                 raise diagnosis.error_at(self.graph(), node, *failure) from error
             self.kind.append(kind)
             self.labels.append(labels)
             self.odds.append(odds)
-            self.first.append(len(target))
-            if node < _CHECK_FIRST or not node % _CHECK_EVERY or len(labels) > _CHECK_FIRST:
-                self._now_and_then(node, key)
+            if node == due or len(targets) > _MOST_UNCHECKED_EDGES:
+                self._now_and_then(node, arguments, is_sample=node == due)
+                stored = len(self.target)
+                if node == due:
+                    due += 1 if node < _CHECK_FIRST else _CHECK_EVERY
 
     def _is_branch(self, branch: object) -> bool:
         if type(branch) is Handover:
             if self.players == 1:
                 raise diagnosis.handover_alone(branch)
-            self.handing_over.append(len(self.target))
+            self.handing_over.append(len(self.target) + len(self.latest_targets))
         return isinstance(branch, Branch)
 
-    def _now_and_then(self, node: int, key: Key) -> None:
-        if node < _CHECK_FIRST or not node % _CHECK_EVERY:
-            things = [*key[1:], *self.rewards[bisect_left(self.paying, self.first[-2]) :]]
-            self.size.weigh(things, stands_for=1 if node < _CHECK_FIRST else _CHECK_EVERY)
+    def _now_and_then(self, node: int, arguments: list[Any], is_sample: bool) -> None:
+        self._store_targets()
+        if is_sample:
+            own = bisect_left(self.paying, len(self.target) - len(self.labels[-1]))
+            stands_for = 1 if node <= _CHECK_FIRST else _CHECK_EVERY
+            self.size.weigh([*arguments, *self.rewards[own:]], stands_for)
         self._check_size()
-        if self.may_forget and self.turn_starts and len(self.numbers[0]) > _REMEMBERED_PHASES:
+        most = _REMEMBERED_PHASES + len(self.forgotten) // 16
+        if self.may_forget and self.turn_starts and len(self.numbers[0]) > most:
             self._forget_phases()
+        if node >= self.next_dive and self.starts[1]:
+            self._dive(node)
+
+    def _store_targets(self) -> None:
+        self.target.fromlist(self.latest_targets)
+        self.latest_targets.clear()
+
+    def _dive(self, node: int) -> None:
+        newest = Keys(self.items, np.array(self.starts[1][-1:]))[0]
+        dive = runaway.Dive(newest, self.size.max_positions)
+        if dive.excess:
+            raise runaway.too_large(self.graph(), node, dive.excess, self.turns, dive.sample)
+        self.next_dive = max(8 * node, 2 * dive.length)
 
     def _forget_phases(self) -> None:
         """In many games no phase is met twice, and remembering them all takes most of the memory.
@@ -187,7 +219,8 @@ class _Builder:
         """
         phases = self.numbers[0]
         hashes = np.sort(np.fromiter(map(hash, phases), np.int64, len(phases)))
-        hashes = np.sort(np.concatenate([self.forgotten, hashes]), kind="stable")
+        hashes = np.concatenate([self.forgotten, hashes])
+        hashes.sort(kind="stable")  # Two sorted runs, which this merges.
         if (hashes[1:] != hashes[:-1]).all():
             self.forgotten = hashes
             phases.clear()
@@ -200,33 +233,39 @@ class _Builder:
         if excess := self.size.excess(len(self.found_is_turn) - 1, len(self.target)):
             if len(self.forgotten):
                 self._forget_phases()
-            raise diagnosis.too_large(self.graph(), len(self.kind) - 1, excess, self.turns)
+            raise runaway.too_large(self.graph(), len(self.kind) - 1, excess, self.turns)
 
     def graph(self) -> Graph:
         """The graph so far. Nodes that have not been run to their end are UNPLAYED."""
-        for key in (*self.waiting[0], *self.waiting[1]):
-            self.item_starts.append(len(self.items))
-            self.items += key
-        keys = Keys(self.items, np.asarray(self.item_starts))
-        size, edges = len(keys), self.first[-1]
+        self._store_targets()
+        for numbers in self.numbers:  # Freed first, to lower the peak memory.
+            numbers.clear()
+        self.forgotten = self.forgotten[:0].copy()
+        size = len(self.found_is_turn)
         unplayed = size - len(self.kind)
-        is_turn = np.zeros(size, dtype=bool)
-        is_turn[START:] = [rule.is_turn for rule in islice(keys.rules(), START, None)]
+        self.labels += [()] * unplayed
+        self.odds += [()] * unplayed
+        first = np.fromiter(chain([0], map(len, self.labels)), np.int32, size + 1)
+        first.cumsum(out=first)
+        edges, paid = first.item(-1), bisect_left(self.paying, first[-1])
+        waiting_turns = len(self.starts[1]) - self.is_turn.count(True)
+        is_turn = np.frombuffer(
+            self.is_turn.ljust(size - waiting_turns, b"\0").ljust(size, b"\1"), bool
+        )
+        item_starts = np.zeros(size, dtype=np.int32)
+        item_starts[START:][~is_turn[START:]], item_starts[is_turn] = self.starts
         first_turn = np.zeros(size + 1, dtype=np.int32)
         first_turn[self.turn_starts[1:]] = 1
         flips = np.zeros(len(self.target), dtype=bool)
         flips[self.handing_over] = True
-        paid = bisect_left(self.paying, edges)
-        self.labels += [()] * unplayed
-        self.odds += [()] * unplayed
         return Graph(
-            keys=keys,
-            kind=np.pad(self.kind, (0, unplayed), constant_values=UNPLAYED),
+            keys=Keys(self.items, item_starts),
+            kind=np.frombuffer(self.kind + bytes([UNPLAYED]) * unplayed, dtype=np.int8),
             is_turn=is_turn,
-            first_turn=first_turn[:size].cumsum(dtype=np.int32),
+            first_turn=first_turn.cumsum(out=first_turn)[:size],
             labels=self.labels,
             odds=self.odds,
-            first=np.pad(self.first, (0, unplayed), "edge") if unplayed else np.asarray(self.first),
+            first=first,
             target=self._renumbered(np.asarray(self.target)[:edges], is_turn),
             rewards=scattered(edges, np.asarray(self.paying)[:paid], self.rewards[:paid]),
             flips=flips[:edges],
@@ -237,7 +276,9 @@ class _Builder:
         """The n-th turn that was found is the n-th that was run, and the same holds for phases."""
         found_is_turn = np.frombuffer(self.found_is_turn, dtype=bool)
         node = np.empty(len(is_turn), dtype=np.int32)
-        node[found_is_turn], node[~found_is_turn] = is_turn.nonzero()[0], (~is_turn).nonzero()[0]
+        every = np.arange(len(is_turn), dtype=np.int32)
+        node[found_is_turn] = every[is_turn]
+        node[~found_is_turn] = every[~is_turn]
         for part in pieces(target):
             part[:] = node[part]
         return target

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from exactdp.model import diagnosis
 from exactdp.model.arrays import Indices, Mask, spans
 from exactdp.model.explore import posed, question_of
 from exactdp.model.graph import END, ENDING, START, UNPLAYED, Graph
 from exactdp.model.keys import Keys
 from exactdp.model.problem import Problem
 from exactdp.model.rewards import Rewards
+from exactdp.model.runaway import too_large
 from exactdp.model.size import Size
 
 
@@ -59,7 +59,7 @@ def from_columns(
         opening=START if is_turn[start] else START + 1,
     )
     if excess := Size(question.max_positions).excess(len(graph) - 1, len(edges)):
-        raise diagnosis.too_large(graph, len(graph) - 1, excess, question.turns)
+        raise too_large(graph, len(graph) - 1, excess, question.turns)
     return posed(graph, question)
 
 

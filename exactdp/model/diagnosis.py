@@ -2,9 +2,7 @@
 
 import re
 import traceback
-from collections import defaultdict
-from collections.abc import Callable, Coroutine, Generator, Mapping, Sized
-from fractions import Fraction
+from collections.abc import Callable, Coroutine, Generator, Mapping
 from pathlib import Path
 from types import NoneType
 from typing import Any
@@ -12,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from exactdp.model.arrays import strong_components
-from exactdp.model.graph import START, Graph
+from exactdp.model.graph import Graph
 from exactdp.model.law import Law
 from exactdp.model.position import Branch, Key, field_hint, position_of
 from exactdp.model.steps import Fork
@@ -20,7 +18,6 @@ from exactdp.support.errors import InputError, MisuseError, ModelError
 from exactdp.support.numbers import Exact, brief, exact
 
 _PACKAGE = str(Path(__file__).parent.parent)
-_SAMPLE = 20_000
 _MEND = "Mend it for this position."
 # By the words of Python's own error.
 _HINTS = {
@@ -147,50 +144,3 @@ def check_phase_loops(graph: Graph) -> None:
             "a @turn.",
             "Mark one rule in the loop with @turn instead of @phase.",
         )
-
-
-def too_large(graph: Graph, node: int, excess: str, turns: int | None) -> ModelError:
-    fewer = "set turns=" if turns is None else "use fewer turns"
-    return error_at(
-        graph,
-        node,
-        f"the model has {excess}, and may never stop growing.{_growth_hint(graph)} Bound it in "
-        f"the rules, or {fewer}.",
-        "If the model really is this large, raise the limit: max_positions= in explore, or "
-        "--max-positions.",
-    )
-
-
-def _growth_hint(graph: Graph) -> str:
-    """Name the argument that keeps taking new values: a wide but bounded one soon stops."""
-    middle, stride = len(graph) // 2, (len(graph) // _SAMPLE) | 1
-    early = _values(graph, range(START, middle, stride))
-    late = _values(graph, range(max(START, len(graph) - _SAMPLE // 2), len(graph)))
-    rule_name, name = max(late, key=lambda field: _novelty(early[field], late[field]))
-    return f" The argument that grows most is `{name}` of {rule_name}."
-
-
-def _values(graph: Graph, nodes: range) -> defaultdict[tuple[str, str], list[Any]]:
-    """By the names of the rule and the argument."""
-    values: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
-    for rule, *arguments in map(graph.keys.__getitem__, nodes):
-        values[rule.name, "self"].append(rule)
-        for name, x in zip(rule.fields, arguments, strict=True):
-            # Long sequences are slow to hash, and their length is what matters.
-            values[rule.name, name].append(len(x) if isinstance(x, Sized) and len(x) > 100 else x)
-    return values
-
-
-def _novelty(early: list[Any], late: list[Any]) -> tuple[float, float, int]:
-    """How far the late values outgrow the early ones, what share is new, and how many differ."""
-    growth = max(map(_extent, late)) / max([1, *map(_extent, early)])
-    seen = set(early)
-    return max(growth, 1.05), sum(x not in seen for x in late) / len(late), len(set(late))
-
-
-def _extent(value: object) -> float:
-    if isinstance(value, int | Fraction):
-        return min(max(abs(value.numerator), value.denominator), 10**300)
-    if isinstance(value, tuple):
-        return len(value) + sum(map(_extent, value))
-    return len(value) if isinstance(value, Sized) else 0

@@ -27,7 +27,7 @@ ENDING = 3  # The rule returned a number: one edge, to END.
 UNPLAYED = 4  # No edges: END, and turns that are first entered when no turn is left.
 
 _ROUTE_ENDS = 4
-_EDGES_A_LEVEL = 150  # With fewer, arrays cost more than they save.
+_EDGES_A_LEVEL = 500  # With fewer, arrays cost more than they save.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +64,7 @@ class Graph:
 
     @cached_property
     def degree(self) -> Indices:
-        return np.diff(self.first).astype(np.int32)
+        return np.diff(self.first).astype(np.int32, copy=False)
 
     @cached_property
     def source(self) -> Indices:
@@ -112,22 +112,41 @@ class Graph:
 
     @cached_property
     def has_loops(self) -> bool:
-        return self.levels is None and bool(self.in_loop.any())
+        return not self.leads_on and self.levels is None and bool(self.in_loop.any())
+
+    @cached_property
+    def leads_on(self) -> bool:
+        """Whether every edge leads to END or a later node, as in many games that cannot repeat."""
+        for nodes in pieces(np.arange(len(self), dtype=np.int32)):
+            targets = self.target[self.first[nodes[0]] : self.first[nodes[-1] + 1]]
+            if ((targets <= nodes.repeat(self.degree[nodes])) & (targets != END)).any():
+                return False
+        return True
+
+    def from_the_end(self) -> Indices:
+        """The nodes that have edges, each after its targets unless they lead back to it."""
+        order = np.arange(len(self))[::-1] if self.leads_on else np.argsort(self.component)
+        return order[self.degree[order] > 0]
 
     @cached_property
     def levels(self) -> list[Indices] | None:
         """The nodes in groups that lead only to later groups. None with loops, or if too narrow."""
-        waiting = np.zeros(len(self), dtype=np.intp)  # For how many edges into it.
+        waiting = np.zeros(len(self), dtype=np.int32)  # For how many edges into it.
+        one = waiting.dtype.type(1)  # With a plain 1, NumPy takes a far slower way.
         for part in pieces(self.target):
-            np.add.at(waiting, part, 1)
+            np.add.at(waiting, part, one)
         level: Indices = np.flatnonzero(waiting == 0)
         levels: list[Indices] = []
-        while len(level) and len(levels) * _EDGES_A_LEVEL < len(self.target):
+        passed = 0  # Edges. A game may start narrow, but must soon widen.
+        while len(level) and len(levels) * _EDGES_A_LEVEL < min(
+            len(self.target), 2 * passed + 3 * 10**4
+        ):
             levels.append(level.astype(np.int32))
             ready = []
             for nodes in pieces(level):
                 reached = self.target[spans(self.first, nodes)[0]]
-                np.subtract.at(waiting, reached, 1)
+                passed += len(reached)
+                np.subtract.at(waiting, reached, one)
                 ready.append(reached[waiting[reached] == 0])
             level = distinct(np.concatenate(ready))
         return levels if sum(map(len, levels)) == len(self) else None

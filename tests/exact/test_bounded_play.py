@@ -102,7 +102,7 @@ def restless(t, at):
 def each_method(request, monkeypatch):
     monkeypatch.setattr(solution_module, "_NARROW_STAGE", 0 if "sweep" in request.param else 10**9)
     monkeypatch.setattr(
-        "exactdp.model.graph._EDGES_A_LEVEL", 0 if request.param == "levels" else 150
+        "exactdp.model.graph._EDGES_A_LEVEL", 0 if request.param == "levels" else 500
     )
     if "coarse" in request.param:
         monkeypatch.setattr(backup, "_LEADING_BITS", 2)

@@ -5,6 +5,7 @@ With a horizon, each node must tell the time.
 
 import math
 from fractions import Fraction
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -12,13 +13,13 @@ import numpy as np
 from exactdp.exact.backward import Backward
 from exactdp.exact.ratios import rewards_of
 from exactdp.exact.values import Values
-from exactdp.model.arrays import Indices, Objects, pieces, spans
+from exactdp.model.arrays import Indices, Mask, Objects, pieces, spans
 from exactdp.model.graph import CHOICE, END
 from exactdp.model.problem import Problem
 from exactdp.support.cache import Cache
 from exactdp.support.progress import progress
 
-_LONGEST_SCALE = 4_096  # Bits.
+_LONGEST_SCALE = 1_024  # Bits.
 
 
 def solve_acyclic(problem: Problem) -> Values:
@@ -39,9 +40,11 @@ class NodeByNode(_Acyclic):
         self.values = values = Backward(graph, rewards_of(graph), problem.discount, everything)
         for node, value in self.game.end_values.items():
             values.top[node], values.bottom[node] = value.as_integer_ratio()
-        order = np.argsort(problem.graph.component)
-        values.back_up(progress(order[graph.degree[order] > 0].data, "Solving", "positions"))
-        self.is_best = values.best_edges()
+        values.back_up(progress(problem.graph.from_the_end().data, "Solving", "positions"))
+
+    @cached_property
+    def is_best(self) -> Mask:  # type: ignore[override]
+        return self.values.best_edges()
 
     def maximum(self, node: int, t: int) -> Fraction:
         return self.values.fraction(node)

@@ -61,7 +61,10 @@ class SubMDP:
     """The allowed edges of a graph, with what they pay and how they are discounted."""
 
     def __init__(self, graph: Graph, allowed: Mask, pay: Pay, discount: Exact = 1) -> None:
-        self.graph, self.allowed, self.pay, self.discount = graph, allowed, pay, discount
+        self.graph, self.allowed, self.pay = graph, allowed, pay
+        self.discount = discount.as_integer_ratio()
+        arrays = graph.first, graph.target, graph.ticks, graph.flips, allowed, pay.codes
+        self.views = [array.data for array in arrays]  # These are far quicker to index.
         self.label = graph.component if allowed.all() else components(graph, allowed)
         is_shared = np.bincount(graph.target[allowed], minlength=len(graph)) > 1
         self.is_state: Mask = graph.is_turn | graph.is_decision | is_shared
@@ -128,15 +131,19 @@ class _Draft:
         written: dict[int, Form] = {}
         leaving: set[int] = set()
 
-        def finished(action: Action) -> Action:
-            leaves = action.leaves or not leaving.isdisjoint(action.form.weights)
-            return Action(action.edge, substituted(action.form, written), leaves)
+        def finished(seat: int) -> list[Action]:
+            actions = self._actions(seat)
+            for i, (edge, form, leaves) in enumerate(actions) if written else ():
+                if min(form.weights, default=0) < 0:
+                    leaves = leaves or not leaving.isdisjoint(form.weights)
+                    actions[i] = Action(edge, substituted(form, written), leaves)
+            return actions
 
         for seat in sorted(self.private, key=lambda seat: depth[max(seat, ~seat)]):
-            _, written[self.column[seat]], leaves = finished(*self._actions(seat))
+            [(_, written[self.column[seat]], leaves)] = finished(seat)
             if leaves:
                 leaving.add(self.column[seat])
-        actions = [list(map(finished, self._actions(seat))) for seat in self.states]
+        actions = list(map(finished, self.states))
         nodes = [max(seat, ~seat) for seat in self.states]
         for node, row in zip(nodes, actions, strict=True) if stops else ():
             if node in stops:
@@ -150,39 +157,34 @@ class _Draft:
         return Component(nodes, side, actions, turns, phases, self.known, len(self.column))
 
     def _actions(self, seat: int) -> list[Action]:
-        """A lottery is one action."""
-        node, allowed = max(seat, ~seat), self.mdp.allowed
-        edges = self.graph.edges(node)
-        if odds := self.graph.odds[node]:
-            return [self._action(seat, edges, odds)]
-        return [self._action(seat, range(e, e + 1), (1,)) for e in edges if allowed.item(e)]
-
-    def _action(self, seat: int, edges: range, odds: tuple[int, ...]) -> Action:
-        """The mean over the edges of  pay ± discount**ticks * V(target) - ticks * gain."""
-        graph, pay = self.graph, self.mdp.pay
-        p, q = self.mdp.discount.numerator, self.mdp.discount.denominator
+        """Each is  pay ± discount**ticks * V(target) - ticks * gain,  or a lottery's mean."""
+        first, target, ticks, flips, allowed, code = self.mdp.views
+        pays, column, (p, q) = self.mdp.pay.table, self.column, self.mdp.discount
+        node, is_second = max(seat, ~seat), seat < 0
+        odds, start = self.graph.odds[node], first[node]
+        actions: list[Action] = []
         weights: dict[int, int] = {}
         leaves = p < q
-        for edge, weight in zip(edges, odds, strict=True):
-            node, ticks, flips = (
-                graph.target.item(edge),
-                graph.ticks.item(edge),
-                graph.flips.item(edge),
-            )
-            if (amount := pay[edge])[0]:
+        for edge in range(start, first[node + 1]):
+            if not allowed[edge]:
+                continue
+            weight, after = odds[edge - start] if odds else 1, target[edge]
+            if (amount := pays[code[edge]])[0]:
                 j = self._amount(amount)
                 weights[j] = weights.get(j, 0) + weight * q
-            if ticks and self.pays_gain:
+            if self.pays_gain and ticks[edge]:
                 j = len(self.states)
                 weights[j] = weights.get(j, 0) - weight * q
-            k = self.column.get(~node if (seat < 0) != flips else node)
+            k = column.get(~after if is_second != flips[edge] else after)
             if k is None:
-                k, leaves = self._exit(node), True
-            if k is not None and (p or not ticks):
-                weights[k] = weights.get(k, 0) + (-weight if flips else weight) * (
-                    p if ticks else q
-                )
-        return Action(edges.start, Form(sum(odds) * q, weights), leaves)
+                k, leaves = self._exit(after), True
+            weight *= p if ticks[edge] else q
+            if k is not None and weight:
+                weights[k] = weights.get(k, 0) + (-weight if flips[edge] else weight)
+            if not odds:
+                actions.append(Action(edge, Form(q, weights), leaves))
+                weights, leaves = {}, p < q
+        return actions or [Action(start, Form(sum(odds) * q, weights), leaves)]
 
     def _amount(self, amount: Ratio) -> int:
         return self.known_column.get(amount) or self._new_column(amount, amount)

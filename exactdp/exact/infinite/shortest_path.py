@@ -9,6 +9,7 @@ of its unknowns only: those of its other phases follow from them when they are a
 
 import math
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 
 from exactdp.exact.backward import NO_EDGE, NOT_KEPT, Backward
 from exactdp.exact.infinite.component import Component, Policy, SubMDP
@@ -37,7 +38,7 @@ class ShortestPath(Backward):
         stops: Mapping[int, Ratio] = {},
         solve: Callable[[Component], tuple[Optimum, Policy]] = _alone,
     ) -> None:
-        super().__init__(mdp.graph, mdp.pay, mdp.discount, mdp.allowed)
+        super().__init__(mdp.graph, mdp.pay, Fraction(*mdp.discount), mdp.allowed)
         tied: list[int] = []
         for part, is_loop in progress(list(mdp.parts()), "Solving", "loops"):
             if is_loop:
@@ -48,7 +49,6 @@ class ShortestPath(Backward):
                 self.back_up(progress(part, "Solving", "positions") if len(part) > 10**5 else part)
         self.is_best = self.best_edges()
         self.is_best[tied] = True
-        self.is_best |= mdp.allowed & ~mdp.graph.is_decision[mdp.graph.source]
 
     def _record(self, optimum: Optimum, policy: Policy) -> list[int]:
         """Returns the edges that tie."""

@@ -12,6 +12,7 @@ from exactdp.model.arrays import Indices
 
 _ROUNDS = 100
 _SWEEPS = 10  # Steps of value iteration a round. They carry news further, at little cost.
+_LARGE, _FIRST_SWEEPS = 2_500, 400
 _NOISE = 1e-12
 
 
@@ -24,15 +25,17 @@ def guess(component: Component, leak: float) -> Policy:
     start = _first_best(rewards, np.maximum.reduceat(rewards, first), first, counts)
     played = first + leading_to(component, (start - first).tolist(), int(rewards[start].argmax()))
     with np.errstate(all="ignore"), suppress(PrecisionError):
+        if len(component) > _LARGE:
+            q = _by_value_iteration(moves, rewards, first)
+            played = _improved(played, q, np.maximum.reduceat(q, first), first, counts)
         for _ in range(_ROUNDS):
             values, before = _values(moves[played], rewards[played]), played
             for _ in range(_SWEEPS):
                 q = rewards + moves @ values
                 values = np.maximum.reduceat(q, first)
-                is_beaten = values - q[played] > _NOISE * np.abs(values).max()
-                if not is_beaten.any():
+                latest, played = played, _improved(played, q, values, first, counts)
+                if played is latest:
                     break
-                played = np.where(is_beaten, _first_best(q, values, first, counts), played)
             if (played == before).all():
                 break
     policy: Policy = (played - first).tolist()
@@ -71,6 +74,26 @@ def _values(moves: Sparse, rewards: Floats) -> Floats:
             if np.isfinite(values := solve(rewards)).all():
                 return values
     raise PrecisionError
+
+
+def _by_value_iteration(moves: Sparse, rewards: Floats, first: Indices) -> Floats:
+    """What each action is worth, roughly. Many such steps cost less than one large system."""
+    values = np.zeros(len(first))
+    for _ in range(_FIRST_SWEEPS):
+        q: Floats = rewards + moves @ values
+        values, before = np.maximum.reduceat(q, first), values
+        if np.ptp(values - before) <= 1e-6 * np.ptp(values):
+            break
+    return q
+
+
+def _improved(played: Indices, q: Floats, best: Floats, first: Indices, counts: Indices) -> Indices:
+    is_beaten = best - q[played] > _NOISE * np.abs(best).max()
+    return (
+        np.where(is_beaten, _first_best(q, best, first, counts), played)
+        if is_beaten.any()
+        else played
+    )
 
 
 def _first_best(q: Floats, best: Floats, first: Indices, counts: Indices) -> Indices:

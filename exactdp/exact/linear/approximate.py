@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactdp.exact.linear.elimination import Elimination
+from exactdp.exact.linear.limbs import DIGIT_BITS, Limbs
 from exactdp.model.arrays import Objects
 
 Row: TypeAlias = dict[int, int]  # An equation's coefficients, by unknown.
@@ -27,6 +28,8 @@ _FIRST_DECIMAL_BITS = 512
 # The factors of a large, well-mixed matrix are dense, and that is just where iteration is quick.
 _ITERATE_FROM = 2_500
 _MOST_ITERATIONS = 70
+# Up to this size, factors are the better way as soon as iteration is at all slow.
+_FACTOR_UP_TO, _FEW_ITERATIONS = 5_000, 25
 
 
 class PrecisionError(ArithmeticError):
@@ -47,13 +50,19 @@ class Matrix:
         self.entries: Objects = entries << self.shifts.repeat(lengths)
         is_narrow = self.bits + _FEWEST_BITS <= WORD_BITS
         self._words = self._sparse(self.entries.astype(np.int64)) if is_narrow else None
-        self.digit_bits = min(_FLOAT_BITS, WORD_BITS - self.bits) if is_narrow else _FLOAT_BITS
+        self.digit_bits = min(_FLOAT_BITS, WORD_BITS - self.bits) if is_narrow else DIGIT_BITS
 
     def times(self, x: Integers) -> Integers:
         """The exact product. Machine integers must have at most `digit_bits` bits."""
-        if self._words is not None and x.dtype != object:
+        if x.dtype != object and self._words is not None:
             return np.asarray(self._words @ x)
+        if x.dtype != object and self._limbs is not None:
+            return self._limbs.times(x)
         return np.add.reduceat(self.entries * x.astype(object)[self.columns], self.first[:-1])
+
+    @cached_property
+    def _limbs(self) -> Limbs | None:
+        return Limbs.if_quicker(self.entries, self.columns, self.first, self.bits)
 
     def is_solved_by(self, numerators: list[int], denominator: int, b: Integers) -> bool:
         """A row at a time, since all the products at once could fill the memory."""
@@ -111,8 +120,9 @@ def _iterate(matrix: Sparse, b: Floats) -> Floats:
 
     # A start that is in no way special avoids the method's breakdowns on sparse right sides.
     start = np.sin(np.arange(len(b))) * np.abs(b).max()
+    most = _FEW_ITERATIONS if len(b) <= _FACTOR_UP_TO else _MOST_ITERATIONS
     with np.errstate(all="ignore"):
-        x, failed = bicgstab(matrix, b, start, rtol=1e-13, maxiter=_MOST_ITERATIONS)
+        x, failed = bicgstab(matrix, b, start, rtol=1e-13, maxiter=most)
     if failed and not np.abs(matrix @ x - b).max() <= 1e-9 * np.abs(b).max():
         raise PrecisionError
     return np.asarray(x)

@@ -88,7 +88,9 @@ def _solve_by_refinement(matrix: Matrix, b: Integers, solver: ApproximateSolver)
         places = -step.exponent - solver.bits - _GUARD  # How many of x's binary places are right.
         if places < next_try:
             continue
-        next_try = places * 17 // 16
+        # A try costs places**2, and a step too many the matrix's size. This gap balances the two.
+        gap = math.sqrt(places / (100 * (len(matrix.columns) + 3_000)))
+        next_try = int(places * (1 + min(max(gap, 1 / 16), 1 / 2)))
         total = add_up(sums)
         if denominator := denominator_of(total.digits[0], -total.exponent, places):
             # Finding a denominator takes twice its length. Using it takes little more than once.
@@ -117,7 +119,8 @@ def _refine(matrix: Matrix, b: Integers, solver: ApproximateSolver) -> Iterator[
         up, down = max(0, unit - exponent), max(0, exponent - unit)
         product = matrix.times(digits)
         kind = product.dtype if size + up <= WORD_BITS and not down else object
-        residual = (residual.astype(kind) << up) - (product.astype(kind) << down)
+        residual, product = residual.astype(kind, copy=False), product.astype(kind, copy=False)
+        residual = (residual << up) - (product << down if down else product)
         unit, last = unit - up, exponent
 
 

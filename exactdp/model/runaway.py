@@ -1,0 +1,122 @@
+"""A model that never stops growing: finding that out early, and naming the argument that grows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Sized
+from contextlib import suppress
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+from exactdp.model.diagnosis import error_at
+from exactdp.model.graph import START, Graph
+from exactdp.model.position import Branch, Key
+from exactdp.model.size import Size
+from exactdp.model.steps import Chance, Choice
+from exactdp.support.errors import ModelError
+from exactdp.support.progress import progress
+
+_SAMPLE = 20_000
+_STRETCH = 1_009  # Positions. A prime does not keep meeting the same rule.
+
+
+class Dive:
+    """One line of play, through ever new positions, for as long as their arguments keep growing.
+
+    Exploring tries every branch of a position, and a dive only one. So it gets to the limits
+    several times sooner, and what it counts on its way is part of the game: `excess` is a proof.
+    """
+
+    def __init__(self, key: Key, max_positions: int) -> None:
+        self.excess: str | None = None
+        self.sample: list[Key] = []
+        self.length = 0
+        for takes_last in (True, False):
+            if not self.excess and self.length < 4 * _STRETCH:
+                with suppress(Exception):  # Exploring will come to that fault, and explain it.
+                    self._follow(key, takes_last, Size(max_positions))
+
+    def _follow(self, key: Key, takes_last: bool, size: Size) -> None:
+        seen, branches, extents = (
+            {hash(key)},
+            0,
+            list[float](),
+        )  # Equal hashes can only lower the count.
+        options: Iterable[Any]
+        for stretch in progress(count(1), "Exploring", "stretches"):
+            for _ in range(_STRETCH):
+                step = key[0].run(*key[1:])
+                if type(step) is Chance:
+                    branches += len(step.outcomes)
+                    options = map(
+                        step.then, reversed(step.outcomes) if takes_last else step.outcomes
+                    )
+                elif type(step) is Choice:
+                    branches += len(step.options)
+                    options = [*step.options.values()][:: -1 if takes_last else 1]
+                else:
+                    branches, options = branches + 1, (step,)
+                for branch in options:
+                    if (
+                        isinstance(branch, Branch)
+                        and (name := hash(key := branch._key_)) not in seen
+                    ):
+                        seen.add(name)
+                        break
+                else:
+                    return
+            self.length = len(seen)
+            self.sample.append(key)
+            size.weigh(key[1:], stands_for=_STRETCH)
+            if excess := size.excess(len(seen), branches):
+                self.excess = excess
+                return
+            extents.append(max(_extent(key[1:]), *extents[-1:], 0))
+            if stretch > 2 and extents[-1] < 1.1 * extents[(stretch - 1) // 2]:
+                return
+
+
+def too_large(
+    graph: Graph, node: int, excess: str, turns: int | None, later: Sequence[Key] = ()
+) -> ModelError:
+    """`later` are positions beyond the graph."""
+    fewer = "set turns=" if turns is None else "use fewer turns"
+    early = range(START, len(graph) // (1 if later else 2), (len(graph) // _SAMPLE) | 1)
+    late = range(max(START, len(graph) - _SAMPLE // 2), len(graph))
+    before = _values(map(graph.keys.__getitem__, early))
+    after = _values(later or map(graph.keys.__getitem__, late))
+    # An argument that is wide but bounded soon stops taking new values.
+    rule, name = max(after, key=lambda field: _novelty(before[field], after[field]))
+    return error_at(
+        graph,
+        node,
+        f"the model has {excess}, and may never stop growing. The argument that grows most is "
+        f"`{name}` of {rule}.",
+        f"Bound it in the rules, or {fewer}. If the model really is this large, raise the limit: "
+        "max_positions= in explore, or --max-positions.",
+    )
+
+
+def _values(keys: Iterable[Key]) -> defaultdict[tuple[str, str], list[Any]]:
+    """By the names of the rule and the argument."""
+    values: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
+    for rule, *arguments in keys:
+        values[rule.name, "self"].append(rule)
+        for name, x in zip(rule.fields, arguments, strict=True):
+            # Long sequences are slow to hash, and their length is what matters.
+            values[rule.name, name].append(len(x) if isinstance(x, Sized) and len(x) > 100 else x)
+    return values
+
+
+def _novelty(early: list[Any], late: list[Any]) -> tuple[float, float, int]:
+    """How far the late values outgrow the early ones, what share is new, and how many differ."""
+    growth = max(map(_extent, late)) / max([1, *map(_extent, early)])
+    seen = set(early)
+    return max(growth, 1.05), sum(x not in seen for x in late) / len(late), len(set(late))
+
+
+def _extent(value: object) -> float:
+    if isinstance(value, int | Fraction):
+        return min(max(abs(value.numerator), value.denominator), 10**300)
+    if isinstance(value, tuple):
+        return len(value) + sum(map(_extent, value))
+    return len(value) if isinstance(value, Sized) else 0
