@@ -81,6 +81,6 @@ def test_a_misspelt_action_is_named(tmp_path):
 def test_actions_and_values_past_pythons_limit_on_digits(tmp_path):
     game = write_model(tmp_path, "n=1", rule="return choose({10**5000: n * 10**5000, 0: 0})")
     digits, key = "1" + "0" * 5000, tmp_path / "key.csv"
-    assert f"Value: {digits}" in output("solve", game, "--out", key)
+    assert f"(exactly {digits})" in output("solve", game, "--out", key)
     assert "1 optimal" in output("mark", game, key)
     assert digits in output("sweep", game, "--over", "n=1..2")
