@@ -16,7 +16,7 @@ where the error begins.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -55,13 +55,16 @@ class _Check:
         self.solution, self.problem, self.graph = solution, solution.problem, solution.problem.graph
         self.player = Player(self.problem, solution.strategy)
         self.is_discounted = self.problem.discount != 1
+        self._known_q: dict[tuple[Any, ...], Value] = {}  # Within one turn.
 
     def turn_by_turn(self) -> Value:
         """Check each position in each turn that can reach it. Returns the value at the start."""
         problem = self.problem
         values: defaultdict[int, dict[int, Value]] = defaultdict(lambda: {END: Fraction(0)})
         for node, t in progress(_from_last_turn(problem), "Verifying", "positions"):
-            values.pop(t + 2, None)
+            if t not in values:
+                values.pop(t + 2, None)
+                self._known_q.clear()
             spot = Spot(problem, node, t)
             value = values[t][node] = self._value(spot)
             if t == problem.turns and node >= self.graph.opening:
@@ -120,13 +123,21 @@ class _Check:
         return best, spot.played(self.player, best)
 
     def _q(self, edge: int, now: Mapping[int, Value], later: Mapping[int, Value]) -> Value:
-        ticks, reward = self.graph.ticks.item(edge), self.graph.rewards[edge]
-        after = (later if ticks else now)[self.graph.target.item(edge)]
-        after = -after if self.graph.flips.item(edge) else after
-        if isinstance(after, float):  # An infinity, to which a huge Fraction cannot be added.
-            return after
-        after = self.problem.discount * after if ticks and self.is_discounted else after
-        return reward + after if reward else after
+        graph = self.graph
+        ticks, flips, code = (
+            graph.ticks.item(edge),
+            graph.flips.item(edge),
+            graph.rewards.codes.item(edge),
+        )
+        name = target, *_ = graph.target.item(edge), code, ticks, flips  # Many edges are alike.
+        if (q := self._known_q.get(name)) is None:
+            q = (later if ticks else now)[target]
+            q = -q if flips else q
+            if not isinstance(q, float):  # An infinity, to which a huge Fraction cannot be added.
+                q = self.problem.discount * q if ticks and self.is_discounted else q
+                q = q + graph.rewards.table[code] if code else q
+            self._known_q[name] = q
+        return q
 
     def _actions(self, spot: Spot, q: list[Value], best: list[int]) -> None:
         claims = self.solution.action_values(spot.position, spot.t or 0)

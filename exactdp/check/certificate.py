@@ -10,7 +10,6 @@ loses on average. It is +inf rightly if from each such position the strategy may
 it never leaves, and every such loop gains on average.
 """
 
-import math
 from dataclasses import replace
 from fractions import Fraction
 
@@ -27,31 +26,34 @@ from exactdp.check.end_components import (
 )
 from exactdp.check.policy_iteration import EndlessError, Guesser, Rows, TooSlowError
 from exactdp.check.rounding import Rounded
-from exactdp.model.arrays import Mask
+from exactdp.model.arrays import Coded, Mask
 from exactdp.model.problem import Problem
-from exactdp.model.rewards import coded
+from exactdp.model.rewards import Rewards, coded, negated
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import Exact, Value
 
 
 def certify(problem: Problem, values: list[Value], is_best: Mask, is_played: Mask) -> None:
     """`values` satisfy the equations. The masks mark edges, and hold all those of chance."""
-    graph, sign = problem.graph, -1 if problem.minimize else 1
-    wins = np.array([value == sign * math.inf for value in values])
-    loses = np.array([value == -sign * math.inf for value in values])
+    graph, sign = problem.graph, problem.sign
+    infinity = np.array([sign * value if isinstance(value, float) else 0 for value in values])
+    wins, loses = infinity > 0, infinity < 0
     stays = closed_classes(len(graph), graph.source[is_played], graph.target[is_played]) >= 0
-    finite = ~wins & ~loses
+    finite, rewards = ~wins & ~loses, problem.maximising().graph.rewards
 
     def refuse(nodes: Mask, reason: str) -> None:
         if nodes.any():
             raise Spot(problem, int(nodes.argmax())).failure(reason)
 
     refuse(
-        stays & finite & graph.is_turn & np.array([value != 0 for value in values]),
+        stays & finite & graph.is_turn & np.array(list(map(bool, values))),
         "the strategy loops through here for ever, and so never collects the value given.",
     )
-    held = [0 if isinstance(value, float) else -sign * value for value in values]
-    shortfall = [held[x] if graph.is_turn[x] else 0 for x in graph.target.tolist()]
+    held: list[Exact] = [0] * len(graph)
+    for node in np.flatnonzero(graph.is_turn & finite).tolist():
+        held[node] = -sign * Fraction(values[node])
+    by_node = coded(held)
+    shortfall = Coded(by_node.table, by_node.codes[graph.target])
     refuse(
         _loops_that_pay(problem, is_best & finite[graph.source], shortfall, or_break_even=False),
         "looping through here for ever does better than the value given.",
@@ -61,7 +63,6 @@ def certify(problem: Problem, values: list[Value], is_best: Mask, is_played: Mas
             loses & can_surely_reach(graph, ~loses),
             "the value is given as infinite, but a strategy is sure to reach a finite value.",
         )
-        rewards = [sign * reward for reward in graph.rewards]
         refuse(
             _loops_that_pay(problem, loses[graph.source], rewards, or_break_even=True),
             "looping through here for ever does better than the infinite value given.",
@@ -69,14 +70,13 @@ def certify(problem: Problem, values: list[Value], is_best: Mask, is_played: Mas
     if wins.any():
         unearned = "the value is given as infinite, but the strategy does not earn that."
         refuse(wins & ~can_reach(graph, is_played, wins & stays), unearned)
-        costs = [-sign * reward for reward in graph.rewards]
         for_ever = is_played & (wins & stays)[graph.source]
-        refuse(_loops_that_pay(problem, for_ever, costs, or_break_even=True), unearned)
+        refuse(_loops_that_pay(problem, for_ever, negated(rewards), or_break_even=True), unearned)
 
 
-def _loops_that_pay(problem: Problem, usable: Mask, pay: list[Exact], or_break_even: bool) -> Mask:
+def _loops_that_pay(problem: Problem, usable: Mask, pay: Rewards, or_break_even: bool) -> Mask:
     """Nodes of loops of `usable` edges whose mean `pay` is above 0. Empty only if none exist."""
-    graph = problem.graph.paying(coded(pay))
+    graph = problem.graph.paying(pay)
     loops, component = end_components(graph, usable)
     signs = reward_signs(graph)
     never_costs = end_components(graph, loops & (signs >= 0))[0]

@@ -45,7 +45,7 @@ class Rounded:
 
     def __init__(self, problem: Problem) -> None:
         graph = self.graph = problem.graph
-        self.sign = -1 if problem.minimize else 1
+        self.sign = problem.sign
         self.adds = graph.kind != CHOICE
         self.slack = (int(graph.degree[self.adds].max()) + 8) * 2.0**-52
         share = np.maximum(_shares(graph), _LEAST_FLOAT)

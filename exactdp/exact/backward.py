@@ -16,7 +16,7 @@ import numpy as np
 from exactdp.exact.ratios import ZERO, Pay, Ratio, add
 from exactdp.model.arrays import Indices, Mask
 from exactdp.model.graph import Graph
-from exactdp.support.cache import Cache
+from exactdp.support.cache import Cache, size_of
 from exactdp.support.numbers import Exact
 
 NO_EDGE = -1
@@ -112,7 +112,7 @@ class Backward:
                     pending += [x, *unknown]
                     continue
                 value = self._from_targets(x, edges, values)
-            values[x] = self._fractions.keep(x, value, value.denominator.bit_length() // 4 + 200)
+            values[x] = self._fractions.keep(x, value, size_of(value))
         return values[node]
 
     def _from_targets(

@@ -45,15 +45,19 @@ class Coverage(Generic[S]):
         self.problem, self._solve = problem, solve
         self.first = solve(problem)
         self._parts = [(self.first, 0)]  # Each with the turn in which its problem starts.
+        self._latest: tuple[Position, int, Place[S]] | None = None  # It is often asked again.
 
     @cached_property
     def _matcher(self) -> Matcher:
         return Matcher(self.problem)
 
     def locate(self, position: Position, t: int, must_match: bool = False) -> Place[S]:
+        if (latest := self._latest) and latest[0] is position and latest[1] == t:
+            return latest[2]
         if type(position) is not Position:
             check_position(position)
         if place := self._find(position, t):
+            self._latest = position, t, place
             return place
         # Whatever a strategy asks while it is played in another problem is about that problem.
         position = self._matcher.own(position, must_match or PLAYING.get() is not None)

@@ -59,7 +59,7 @@ def distribution(problem: Problem, strategy: Strategy) -> Law[Exact]:
         final.receive(mass, 1, 1, 0, q ** (last - t))
     totals, parts = sorted(final.odds), parts * q**last
     outcomes = [printable(Fraction(x, parts)) if x % parts else x // parts for x in totals]
-    return Law.from_weights(dict(zip(outcomes, map(final.odds.__getitem__, totals), strict=True)))
+    return Law._of(tuple(outcomes), tuple(map(final.odds.__getitem__, totals)))
 
 
 def _final_masses(chain: Problem, parts: int) -> dict[int, _Mass]:

@@ -77,8 +77,8 @@ class Solution:
     def action_values(self, position: Position, t: int | None = None) -> dict[Hashable, Value]:
         """The value of each action when optimal play follows. Empty where there is no choice."""
         place = values, node, t = self._locate(position, t)
-        worth = map(result, values.action_values(node, t)) if place.actions else ()
-        return dict(zip(place.actions, worth, strict=True))
+        actions = place.actions
+        return dict(zip(actions, values.action_values(node, t), strict=True)) if actions else {}
 
     def best_actions(self, position: Position, t: int | None = None) -> tuple[Hashable, ...]:
         """Every action that ties for best, in the rule's order. Empty where there is no choice."""

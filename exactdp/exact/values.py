@@ -1,10 +1,12 @@
 """What every solver hands to `Solution`: values and best edges, by node and turn."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 
 from exactdp.model.arrays import Mask
 from exactdp.model.problem import Problem
-from exactdp.support.numbers import Exact, Value
+from exactdp.support.cache import Cache, size_of
+from exactdp.support.numbers import Exact, Value, result
 
 
 class Values(ABC):
@@ -17,6 +19,8 @@ class Values(ABC):
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.game = problem, problem.maximising()
+        self._discounts = problem.discount != 1
+        self._worth: Cache[Hashable, Value] = Cache()
 
     @abstractmethod
     def maximum(self, node: int, t: int) -> Exact | Value:
@@ -29,19 +33,22 @@ class Values(ABC):
         """Whether the solver computed this node for this turn."""
         return True
 
-    def action_values(self, node: int, t: int) -> list[Exact | Value]:
-        """The value of each action, followed by optimal play."""
-        graph, discount = self.problem.graph, self.problem.discount
-        is_discounted = discount != 1
-        values: list[Exact | Value] = []
+    def action_values(self, node: int, t: int) -> list[Value]:
+        """The value of each action, followed by optimal play, as users get it."""
+        graph, has_clock = self.problem.graph, self.problem.turns is not None
+        values = []
         for edge in graph.edges(node):
-            ticks = graph.ticks.item(edge)
-            after = self.value(graph.target.item(edge), t + ticks)
-            after = -after if graph.flips.item(edge) else after
-            if not isinstance(after, float):  # An infinity stays as it is.
-                after = discount * after if ticks and is_discounted else after
-                after = after + reward if (reward := graph.rewards[edge]) else after
-            values.append(after)
+            ticks, flips = graph.ticks.item(edge), graph.flips.item(edge)
+            target, code = graph.target.item(edge), graph.rewards.codes.item(edge)
+            name = target, code, ticks, flips, has_clock and t  # Many edges are alike.
+            if (value := self._worth.get(name)) is None:
+                after = self.value(target, t + ticks)
+                after = -after if flips else after
+                if not isinstance(after, float):  # An infinity stays as it is.
+                    after = after * self.problem.discount if ticks and self._discounts else after
+                    after = after + graph.rewards.table[code] if code else after
+                value = self._worth.keep(name, result(after), size_of(after))
+            values.append(value)
         return values
 
     def best(self, node: int, t: int) -> list[int]:

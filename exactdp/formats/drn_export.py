@@ -36,6 +36,9 @@ class _State(NamedTuple):
 def write_drn(problem: Problem, path: str | Path) -> str | None:
     """Write the problem for Storm, and return the property to check, if Storm has one for it."""
     check_problem(problem)
+    problem.check_one_player(
+        "Export", "Fix the opponent's strategy with against(problem, strategy), and export that."
+    )
     _check_size(problem)
     check_writable(Path(path))
     surely_ends = problem.is_bounded or problem.discount < 1

@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -14,11 +15,11 @@ from exactdp.model import diagnosis, runaway
 from exactdp.model.arrays import Indices, Mask, pieces
 from exactdp.model.graph import CHANCE, CHOICE, END, ENDING, MOVE, START, UNPLAYED, Graph
 from exactdp.model.keys import Keys
-from exactdp.model.position import Branch, Handover, Key, Paid, Position
+from exactdp.model.position import Branch, Handover, Key, Paid, Position, with_plain_numbers
 from exactdp.model.rewards import scattered
 from exactdp.model.size import Size
 from exactdp.model.steps import Chance, Choice, Fork
-from exactdp.support.numbers import Exact
+from exactdp.support.numbers import Exact, is_numpy_integer, plain
 from exactdp.support.progress import progress
 
 # What doubles in size each turn must be caught early. After that a sample will do, and a prime
@@ -34,15 +35,31 @@ class _MetAgainError(Exception):
     """A phase that was forgotten has come again."""
 
 
+class _NumPyError(Exception):
+    """A position holds NumPy's integers, with which its rule may overflow in silence."""
+
+
 def build(
     start: Position, turns: int | None, players: int, most: int, rename: Rename | None = None
 ) -> Graph:
-    """The graph of at most `most` positions. `rename` may replace each branch."""
-    try:
-        return _Builder(start, turns, players, most, rename, may_forget=True).build()
-    except _MetAgainError:
-        pass
-    return _Builder(start, turns, players, most, rename, may_forget=False).build()
+    """The graph of at most `most` positions. `rename` may replace each branch.
+
+    Two things are rare, and dear to provide for at every step. So it starts afresh on meeting them.
+    """
+    may_forget = True
+    while True:
+        try:
+            return _Builder(
+                with_plain_numbers(start), turns, players, most, rename, may_forget
+            ).build()
+        except _MetAgainError:
+            may_forget = False
+        except _NumPyError:
+            rename = partial(_renamed_and_plain, rename)
+
+
+def _renamed_and_plain(rename: Rename | None, branch: Any) -> Any:
+    return with_plain_numbers(rename(branch) if rename else branch)
 
 
 class _Builder:
@@ -62,6 +79,7 @@ class _Builder:
         self.time_is_up = False
         key = start._key_
         self.items: list[Any] = [None, *key]  # The keys end to end, in the order of finding.
+        self.looked_at = 0
         self.found_is_turn = bytearray([False, key[0].is_turn])
         # Each pair holds phases, then turns: their numbers, and where they start in `items`.
         self.numbers: tuple[dict[Key, int], dict[Key, int]] = {}, {}
@@ -84,6 +102,7 @@ class _Builder:
     def build(self) -> Graph:
         self._run(progress(self._in_order(), "Exploring", "positions"))
         self._store_targets()
+        self._look_for_numpy([])
         self._check_size()
         if len(self.forgotten):
             self._forget_phases()
@@ -190,6 +209,7 @@ class _Builder:
 
     def _now_and_then(self, node: int, arguments: list[Any], is_sample: bool) -> None:
         self._store_targets()
+        self._look_for_numpy(arguments)
         if is_sample:
             own = bisect_left(self.paying, len(self.target) - len(self.labels[-1]))
             stands_for = 1 if node <= _CHECK_FIRST else _CHECK_EVERY
@@ -200,6 +220,12 @@ class _Builder:
             self._forget_phases()
         if node >= self.next_dive and self.starts[1]:
             self._dive(node)
+
+    def _look_for_numpy(self, sample: list[Any]) -> None:
+        """Among all new arguments, and inside those of the sample."""
+        kinds, self.looked_at = set(map(type, self.items[self.looked_at :])), len(self.items)
+        if any(map(is_numpy_integer, kinds)) or any(plain(x) is not x for x in sample):
+            raise _NumPyError
 
     def _store_targets(self) -> None:
         self.target.fromlist(self.latest_targets)

@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any, TypeVar
 
 from exactdp.support import floats
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.notebook import html_table, number_cells
-from exactdp.support.numbers import brief, exact, exact_text, printable
+from exactdp.support.numbers import brief, exact, exact_text, plain, printable
 
 T = TypeVar("T", bound=Hashable)
 U = TypeVar("U", bound=Hashable)
 
+_WHOLE = {int}
 _FROM_FLOATS = (
     "Fraction(1 / 6) keeps a float's rounding: write Fraction(1, 6), "
     "or give the floats to Law.from_floats."
@@ -40,9 +41,15 @@ class Law(Mapping[T, Fraction]):
             raise ModelError(
                 "a law needs at least one outcome with a weight above 0.", "Give it one."
             )
-        shared = math.gcd(*odds)
+        return cls._of(outcomes, odds)
+
+    @classmethod
+    def _of(cls, outcomes: tuple[T, ...], odds: tuple[int, ...]) -> "Law[T]":
+        """From different outcomes, and whole weights above 0."""
+        if (shared := math.gcd(*odds)) > 1:
+            odds = tuple([weight // shared for weight in odds])
         law: Law[T] = cls.__new__(cls)
-        law._outcomes, law._odds = outcomes, tuple(weight // shared for weight in odds)
+        law._outcomes, law._odds = outcomes, odds
         return law
 
     @classmethod
@@ -154,16 +161,18 @@ def _whole_weights(law: Mapping[T, Any], what: str) -> tuple[tuple[T, ...], tupl
             f"a law maps each outcome to its {what}, and {brief(law)} is no mapping.",
             "Use a dict, or uniform(outcomes) where all are equally likely.",
         )
-    name = "the " + what
-    ratios = [exact(weight, name).as_integer_ratio() for weight in law.values()]
-    denominator = math.lcm(*[bottom for _, bottom in ratios])
-    odds = tuple([top * (denominator // bottom) for top, bottom in ratios])
+    outcomes, odds, denominator = plain(tuple(law)), tuple(law.values()), 1
+    if not _WHOLE.issuperset(map(type, odds)):
+        name = "the " + what
+        ratios = [exact(weight, name).as_integer_ratio() for weight in odds]
+        denominator = math.lcm(*[bottom for _, bottom in ratios])
+        odds = tuple([top * (denominator // bottom) for top, bottom in ratios])
     if odds and min(odds) > 0:
-        return tuple(law), odds, denominator
+        return outcomes, odds, denominator
     for outcome, weight in law.items():
         if weight < 0:
             raise ModelError(
                 f"the {what} of {brief(outcome)} is negative: {exact_text(exact(weight))}.",
                 "Make it 0 or more.",
             )
-    return tuple(x for x in law if law[x]), tuple(filter(None, odds)), denominator
+    return tuple(compress(outcomes, odds)), tuple(filter(None, odds)), denominator

@@ -57,28 +57,38 @@ def sum_of(dice: int, faces: int = 6) -> Law[int]:
     return Law.from_weights(dict(enumerate(ways, start=dice)))
 
 
-@lru_cache(maxsize=1024, typed=True)
 def coin(heads: Exact = Fraction(1, 2)) -> Law[bool]:
     """True with probability `heads`, else False."""
-    p = _probability(heads)
+    return _coin(_probability(heads))
+
+
+# A number is made exact before it meets a cache: a Fraction of NumPy's integers has no hash.
+@lru_cache(maxsize=1024)
+def _coin(p: Exact) -> Law[bool]:
     return Law({True: p, False: 1 - p})
 
 
-@lru_cache(maxsize=1024, typed=True)
 def binomial(trials: int, success: Exact = Fraction(1, 2)) -> Law[int]:
     """The number of successes in independent trials, each with probability `success`."""
-    n = whole_number(trials, "trials", 0)
-    wins, total = _probability(success).as_integer_ratio()
+    return _binomial(whole_number(trials, "trials", 0), _probability(success))
+
+
+@lru_cache(maxsize=1024)
+def _binomial(n: int, success: Exact) -> Law[int]:
+    wins, total = success.as_integer_ratio()
     _check_size(n + 1, n * total.bit_length())
     return Law.from_weights(
         {k: math.comb(n, k) * wins**k * (total - wins) ** (n - k) for k in range(n + 1)}
     )
 
 
-@lru_cache(maxsize=1024, typed=True)
 def poisson(mean: Exact, up_to: int) -> Law[int]:
     """Poisson's law, given that the count is at most `up_to`: k weighs mean^k / k!."""
-    rate, most = exact(mean, "the mean"), whole_number(up_to, "up_to", 0)
+    return _poisson(exact(mean, "the mean"), whole_number(up_to, "up_to", 0))
+
+
+@lru_cache(maxsize=1024)
+def _poisson(rate: Exact, most: int) -> Law[int]:
     if rate < 0:
         raise ModelError(f"the mean of a count cannot be {exact_text(rate)}.", "Make it 0 or more.")
     top, bottom = rate.as_integer_ratio()
@@ -116,7 +126,7 @@ def _check_size(outcomes: int, bits_each: int = 1) -> None:
 
 def _probability(number: Exact) -> Exact:
     p = exact(number, "the probability")
-    if not 0 <= p <= 1:
+    if not 0 <= p.numerator <= p.denominator:
         raise ModelError(
             f"a probability must be from 0 to 1, not {exact_text(p)}.",
             "For 30%, write Fraction(30, 100).",

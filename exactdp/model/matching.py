@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from exactdp.model.graph import END
-from exactdp.model.position import Branch, Position, position_of, rule_of
+from exactdp.model.position import Branch, Position, position_of, rule_of, with_key
 from exactdp.model.problem import Problem
 from exactdp.model.rule import Rule, rule_behind
 from exactdp.model.steps import Choice
@@ -60,9 +60,7 @@ class Matcher:
         ours = self._own_rule(theirs, must_match=False)
         if ours is None or ours is theirs or ours.function.__module__ != theirs.function.__module__:
             return branch
-        renamed = copy.copy(branch)
-        renamed._key_ = self.own(position_of(branch._key_), must_match=False)._key_
-        return renamed
+        return with_key(branch, self.own(position_of(branch._key_), must_match=False)._key_)
 
     def _own_rule(self, theirs: Rule, must_match: bool) -> Rule | None:
         if theirs in self.reached:

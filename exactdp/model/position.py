@@ -3,13 +3,14 @@
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
-from typing import Any, NoReturn, ParamSpec, TypeAlias
+from typing import Any, NoReturn, ParamSpec, TypeAlias, TypeVar
 
 from exactdp.model.rule import Rule, namer_of
 from exactdp.support.errors import MisuseError
-from exactdp.support.numbers import Exact, brief, exact
+from exactdp.support.numbers import Exact, brief, exact, plain
 
 P = ParamSpec("P")
+B = TypeVar("B", bound="Branch")
 # (rule, *arguments). Graphs hold these bare tuples, which Python hashes and compares in C.
 Key: TypeAlias = tuple[Any, ...]
 
@@ -171,6 +172,19 @@ def position_of(key: Key, kind: type[Position] = Position) -> Position:
     position = kind()
     position._key_ = key
     return position
+
+
+def with_key(branch: B, key: Key) -> B:
+    """The same kind of branch, with the same reward, to another position."""
+    other = type(branch)()
+    other._key_ = key
+    if isinstance(other, Paid):
+        other._reward_ = branch._reward_
+    return other
+
+
+def with_plain_numbers(branch: Any) -> Any:
+    return with_key(branch, plain(branch._key_)) if isinstance(branch, Branch) else branch
 
 
 def field_hint(branch: Branch) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
+from exactdp.support.numbers import Exact, Value
+
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
@@ -31,3 +33,10 @@ class Cache(Generic[K, V]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cache, ()
+
+
+def size_of(number: Exact | Value) -> int:
+    """Roughly its bytes, with its entry in a cache."""
+    if isinstance(number, float):
+        return 250
+    return 250 + (number.numerator.bit_length() + number.denominator.bit_length()) // 7

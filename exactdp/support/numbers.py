@@ -21,6 +21,7 @@ Value: TypeAlias = Fraction | float
 MAX_EXPONENT = 10_000
 MAX_DIGITS = 1_000_000
 _ALWAYS_PRINTABLE_BITS = 2_000  # The interpreter's limit cannot be set below 640 digits.
+_SURELY_PLAIN = {int, str, bool}
 _VERY_LONG = "<a very long number>"
 _RATIO = re.compile(r"([+-]?\d+)\s*/\s*(\d+)", re.ASCII)
 _DECIMAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?(\d+))?", re.ASCII)
@@ -56,7 +57,10 @@ def printable(value: Exact) -> Fraction:
 
 def exact(number: Any, what: str = "the number") -> Exact:
     """Any library's integer, rational or Decimal as an int or a Fraction. Floats are refused."""
-    if type(number) is int or type(number) is Fraction:
+    # A Fraction that is made of NumPy's integers keeps them, and wraps around as they do.
+    if type(number) is int or (
+        type(number) is Fraction and type(number.numerator) is type(number.denominator) is int
+    ):
         return number
     if isinstance(number, Decimal):
         return parse_number(str(number))
@@ -75,6 +79,22 @@ def exact(number: Any, what: str = "the number") -> Exact:
             f"{what} must be an int, a Fraction or a Decimal, not {brief(number)}.",
             "Write it like 3 or Fraction(1, 6).",
         ) from None
+
+
+def plain(thing: Any) -> Any:
+    """The same, with NumPy's integers as Python's, which cannot overflow; in tuples too."""
+    kind = type(thing)
+    if kind is tuple:
+        if _SURELY_PLAIN.issuperset(map(type, thing)):
+            return thing
+        parts = tuple(map(plain, thing))
+        return thing if all(map(operator.is_, parts, thing)) else parts
+    return exact(thing) if kind is Fraction or is_numpy_integer(kind) else thing
+
+
+def is_numpy_integer(kind: type) -> bool:
+    is_numpys = kind.__module__ == "numpy" and kind.__name__ != "timedelta64"
+    return is_numpys and issubclass(kind, numbers.Integral)
 
 
 def whole_number(number: Any, name: str, least: int, most: int | None = None) -> int:

@@ -7,7 +7,21 @@ import numpy as np
 import pytest
 from awkward_models import DISCOUNTS, AwkwardModel, is_ending
 
-from exactdp import ModelError, enclose, evaluate, long_run, solve, solve_float, verify
+from exactdp import (
+    ModelError,
+    binomial,
+    chance,
+    coin,
+    enclose,
+    evaluate,
+    explore,
+    long_run,
+    solve,
+    solve_float,
+    turn,
+    uniform,
+    verify,
+)
 
 
 def question(model):
@@ -80,3 +94,47 @@ def test_enclosures_hold_the_exact_value():
         bounds = enclose(problem, digits=np.int8(30))
         assert bounds.low <= solve(problem).value <= bounds.high, seed
         assert bounds.high - bounds.low <= Fraction(1, 10**30), seed
+
+
+def test_numpy_integers_never_wrap_around():
+    ten = np.array([10])
+
+    @turn
+    def later(n, steps):
+        return later(n, steps - 1) if steps else n**20
+
+    @turn
+    def through(steps, nested):
+        if steps:
+            return through(steps - 1, nested)
+        return inside((ten[0],)) if nested else later(ten[0], 0)
+
+    @turn
+    def inside(pair):
+        return pair[0] ** 20
+
+    @turn
+    def drawn():
+        return chance(uniform(ten), lambda face: face**20)
+
+    @turn
+    def mapped():
+        return chance({(ten[0], 1): 1}, lambda pair: pair[0] ** 20)
+
+    for start in drawn(), mapped(), later(ten[0], 2), through(1000, False), through(3, True):
+        assert solve(explore(start)).value == 10**20
+
+
+def test_a_fraction_of_numpy_integers_serves_anywhere():
+    counts = np.array([1, 3])
+    share = Fraction(counts[0], counts.sum())
+
+    @turn
+    def gamble():
+        return chance({"win": share, "lose": 1 - share}, lambda _: share + gamble())
+
+    assert solve(explore(gamble(), discount=share)).value == Fraction(1, 3)
+    assert solve(explore(gamble(), turns=40, discount=share)).value == (1 - Fraction(1, 4**40)) / 3
+    assert solve(explore(gamble(), turns=0, final=lambda at: share)).value == Fraction(1, 4)
+    assert coin(share)[True] == Fraction(1, 4)
+    assert binomial(counts[1] * 20, share)[60] == Fraction(1, 4**60)

@@ -29,6 +29,7 @@ from exactdp import (
     sum_of,
     turn,
     verify,
+    write_drn,
 )
 from exactdp.exact import solution as solution_module
 from exactdp.exact.infinite import policy_iteration
@@ -260,7 +261,9 @@ def test_play_that_need_not_end():
         verify(best)
 
 
-def test_what_does_not_carry_over_is_refused():
+def test_what_does_not_carry_over_is_refused(tmp_path):
+    with pytest.raises(ModelError, match="Export is for games of one player"):
+        write_drn(pig(4), tmp_path / "pig.drn")
     with pytest.raises(ModelError, match=r"`position - cost`.*players=2"):
         explore(hot_potato())
     with pytest.raises(ModelError, match="players must be"):

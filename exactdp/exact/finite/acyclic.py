@@ -16,7 +16,7 @@ from exactdp.exact.values import Values
 from exactdp.model.arrays import Indices, Mask, Objects, pieces, spans
 from exactdp.model.graph import CHOICE, END
 from exactdp.model.problem import Problem
-from exactdp.support.cache import Cache
+from exactdp.support.cache import Cache, size_of
 from exactdp.support.progress import progress
 
 _LONGEST_SCALE = 1_024  # Bits.
@@ -99,9 +99,8 @@ class LevelByLevel(_Acyclic):
         parts = self.parts[node]
         if (known := self._fractions.get(parts)) is not None:
             return known
-        return self._fractions.keep(
-            parts, Fraction(parts, self.scale), parts.bit_length() // 2 + 300
-        )
+        value = Fraction(parts, self.scale)
+        return self._fractions.keep(parts, value, size_of(value))
 
 
 def _common_denominator(problem: Problem) -> int | None:

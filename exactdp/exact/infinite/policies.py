@@ -34,6 +34,8 @@ def leaving(component: Component, policy: Policy) -> Policy:
     """The policy, changed on the first side where it would never leave the component."""
     if all(action.leaves for action in component.played(policy)):
         return policy
+    if len(attractor(component, policy, [(k,) for k in policy])) == len(policy):
+        return policy
     options = [
         [k] if is_second else range(len(actions))
         for k, is_second, actions in zip(policy, component.side, component.actions, strict=True)

@@ -59,7 +59,9 @@ def _start(component: Component, rounds: Rounds, leak: float) -> Policy:
     if all(len(actions) == 1 for actions in component.actions):
         return policy
     if len(component.turns) > FEW_UNKNOWNS:
-        policy = guess(component, leak)
+        policy, is_clear = guess(component, leak)
+        if is_clear:
+            return policy
     elif all(bottom.bit_length() < _SHORT_BITS for _, bottom in component.known.values()):
         return policy
     seen = set()

@@ -12,18 +12,22 @@ from exactdp.model.arrays import Indices
 
 _ROUNDS = 100
 _SWEEPS = 10  # Steps of value iteration a round. They carry news further, at little cost.
-_LARGE, _FIRST_SWEEPS = 2_500, 400
+_LARGE, _FIRST_SWEEPS = 2_500, 200
 _NOISE = 1e-12
 
 
-def guess(component: Component, leak: float) -> Policy:
-    """The best policy if each turn ends play with probability `leak`, so that all have values."""
+def guess(component: Component, leak: float) -> tuple[Policy, bool]:
+    """The best policy if each turn ends play with probability `leak`, so that all have values.
+
+    Also whether it is clear: no other action comes close.
+    """
     moves, rewards = _arrays(component, leak)
     counts = np.array([len(actions) for actions in component.actions])
     first = counts.cumsum() - counts
     # Where rewards are rare, most actions tie at first. Heading for the largest saves many rounds.
     start = _first_best(rewards, np.maximum.reduceat(rewards, first), first, counts)
     played = first + leading_to(component, (start - first).tolist(), int(rewards[start].argmax()))
+    is_clear = False
     with np.errstate(all="ignore"), suppress(PrecisionError):
         if len(component) > _LARGE:
             q = _by_value_iteration(moves, rewards, first)
@@ -37,9 +41,11 @@ def guess(component: Component, leak: float) -> Policy:
                 if played is latest:
                     break
             if (played == before).all():
+                close = q > values.repeat(counts) - 1_000 * leak * np.abs(values).max()
+                is_clear = np.count_nonzero(close) == len(played)
                 break
     policy: Policy = (played - first).tolist()
-    return policy
+    return policy, bool(is_clear)
 
 
 def _arrays(component: Component, leak: float) -> tuple[Sparse, Floats]:
