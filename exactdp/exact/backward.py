@@ -17,6 +17,7 @@ from exactdp.exact.ratios import ZERO, Pay, Ratio, add
 from exactdp.model.arrays import Indices, Mask
 from exactdp.model.graph import Graph
 from exactdp.support.cache import Cache, size_of
+from exactdp.support.long_numbers import fraction
 from exactdp.support.numbers import Exact
 
 NO_EDGE = -1
@@ -105,7 +106,7 @@ class Backward:
             x = pending.pop()
             value = values.get(x, self._fractions.get(x))
             if value is None and self.bottom[x] != NOT_KEPT:
-                value = Fraction(self.top[x], self.bottom[x])
+                value = fraction(self.top[x], self.bottom[x])
             elif value is None:
                 edges = [self.choice.item(x)] if self.graph.is_decision[x] else self.graph.edges(x)
                 if unknown := [y for y in map(self.graph.target.item, edges) if y not in values]:
@@ -132,4 +133,4 @@ class Backward:
         total = ZERO
         for weight, q in zip(graph.odds[node], worth, strict=True):
             total = add(total, (weight * q.numerator, q.denominator))
-        return Fraction(total[0], total[1] * sum(graph.odds[node]))
+        return fraction(total[0], total[1] * sum(graph.odds[node]))

@@ -1,7 +1,7 @@
 """Exact numbers: accepting them, and turning them into text and back at any length.
 
-Python refuses `str(n)` and `int(text)` past 4,300 digits. `Decimal` has no such limit, so long
-integers go through it, and the interpreter's setting is left alone.
+Python refuses `str(n)` and `int(text)` past 4,300 digits. Long integers go another way, and the
+interpreter's setting is left alone.
 """
 
 import math
@@ -13,6 +13,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from exactdp.support.errors import InputError, MisuseError, ModelError
+from exactdp.support.long_numbers import digits
 
 Exact: TypeAlias = int | Fraction
 # A result. The only floats are math.inf and -math.inf.
@@ -39,7 +40,7 @@ class LongFraction(Fraction):
         return super().__format__(spec) if spec else str(self)
 
     def __repr__(self) -> str:
-        return f"Fraction({Decimal(self.numerator)}, {Decimal(self.denominator)})"
+        return f"Fraction({digits(self.numerator)}, {digits(self.denominator)})"
 
 
 def result(value: Exact | Value) -> Value:
@@ -153,18 +154,19 @@ def exact_text(value: Exact | Value) -> str:
     """`35`, `10835/288`, `inf` or `-inf`."""
     if isinstance(value, float):
         return str(value)
-    top = str(Decimal(value.numerator))
-    return top if value.denominator == 1 else f"{top}/{Decimal(value.denominator)}"
+    top = digits(value.numerator)
+    return top if value.denominator == 1 else f"{top}/{digits(value.denominator)}"
 
 
 def decimal_text(value: Exact | Value, places: int = 6) -> str:
     """The value correctly rounded to `places` decimals, halves away from zero."""
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
-    units = math.floor(abs(Fraction(value)) * 10**places + Fraction(1, 2))
-    digits = exact_text(units).zfill(places + 1)
+    top, bottom = value.as_integer_ratio()
+    units = (2 * abs(top) * 10**places + bottom) // (2 * bottom)
+    text = digits(units).zfill(places + 1)
     sign = "-" if value < 0 and units else ""
-    return f"{sign}{digits[:-places]}.{digits[-places:]}" if places else sign + digits
+    return f"{sign}{text[:-places]}.{text[-places:]}" if places else sign + text
 
 
 def brief(thing: object, width: int = 80) -> str:

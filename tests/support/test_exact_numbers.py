@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactdp import InputError, ModelError, chance, coin, explore, solve, turn
+from exactdp.support import long_numbers
 from exactdp.support.numbers import decimal_text, exact, exact_text, parse_number
 
 
@@ -90,3 +91,15 @@ def test_a_value_of_many_digits_prints_saves_and_loads():
     assert repr(value).startswith("Fraction(1, 10000")
     assert parse_number(str(value)) == pickle.loads(pickle.dumps(value)) == Fraction(1, 10**5000)
     assert sys.get_int_max_str_digits() == limit
+
+
+@pytest.mark.parametrize("with_gmpy2", [False, True])
+def test_long_numbers_reduce_and_print_alike_either_way(with_gmpy2, monkeypatch):
+    found = pytest.importorskip("gmpy2") if with_gmpy2 else None
+    monkeypatch.setattr(long_numbers, "_gmpy2", lambda: found)
+    long_numbers._long_digits.cache_clear()
+    for number in 7**700, 7**720, -(7**9000), 10**6000, 10**6000 - 1, 2**4096, -(2**4096):
+        assert long_numbers.digits(number) == str(Decimal(number))
+        reduced = long_numbers.fraction(number * 6**900, 15**2000)
+        assert reduced.as_integer_ratio() == Fraction(number * 6**900, 15**2000).as_integer_ratio()
+        assert (type(reduced), type(reduced.numerator)) == (Fraction, int)

@@ -16,6 +16,7 @@ from exactdp.model.arrays import Indices
 from exactdp.model.graph import END, START
 from exactdp.model.problem import Problem
 from exactdp.support.cache import Cache
+from exactdp.support.long_numbers import fraction
 from exactdp.support.numbers import Exact
 from exactdp.support.progress import progress
 
@@ -48,7 +49,8 @@ class Horizon(Values):
         values = self._turns.get(t) or self._sweep_turn(t)
         value = values[node]
         if isinstance(value, tuple):  # Reduced when first asked for.
-            value = values[node] = Fraction(*value)
+            top, bottom = value
+            value = values[node] = fraction(top.numerator, top.denominator * bottom)
         return value
 
     def covers(self, node: int, t: int) -> bool:
