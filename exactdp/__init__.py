@@ -33,6 +33,7 @@ from exactdp.model.position import Position, phase, turn
 from exactdp.model.problem import Problem
 from exactdp.model.steps import Step, chance, choose
 from exactdp.render.table import Table
+from exactdp.report.sheet import Sheet
 from exactdp.report.subjects import write_report
 from exactdp.support.errors import CheckError, InputError, ModelError
 
@@ -46,6 +47,7 @@ __all__ = [
     "ModelError",
     "Position",
     "Problem",
+    "Sheet",
     "Solution",
     "Step",
     "SweepPoint",
