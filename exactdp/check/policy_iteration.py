@@ -7,6 +7,7 @@ A row is an action, a whole lottery, or stopping for nothing. A policy takes one
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
@@ -14,12 +15,13 @@ from scipy.sparse.linalg import lgmres, splu
 
 from exactdp.check.end_components import closed_classes, distances
 from exactdp.check.rounding import HIGH, LOW, TINY, Floats, Rounded
-from exactdp.model.arrays import Indices, Mask
+from exactdp.model.arrays import Indices, Mask, strong_components
 from exactdp.support.progress import progress
 
 _MOST_ROUNDS = 500
 _LARGEST_GUESS = 1e280
 _LARGEST_FACTORED = 1_000  # Past this, the factors of a well-mixed model fill up.
+_SMALL_LOOP = 300
 _LEAK = 1e-9  # The chance a step that play ends, while a first policy is sought.
 _RESTLESS_ROUNDS = (10, 20, 40)  # Most models are done before the first.
 
@@ -62,14 +64,22 @@ class Rows:
 
 
 class Guesser:
-    """Keeps its policy from one guess to the next. With `must_stop`, it is one that stops."""
+    """Keeps its policy from one guess to the next. With `must_stop`, it is one that stops.
 
-    def __init__(self, rows: Rows, slack: float, must_stop: bool) -> None:
+    A `hint` of the values gives the first policy. It serves only where every policy stops.
+    """
+
+    def __init__(
+        self, rows: Rows, slack: float, must_stop: bool, hint: Floats | None = None
+    ) -> None:
         self.rows, self.slack, self.must_stop = rows, slack, must_stop
         self.reward = rows.reward.clip(-_LARGEST_GUESS, _LARGEST_GUESS)
         self.floor = 0.0  # The least noise, as a share of the largest value.
         self._iterates = True
-        self.policy = self._quickest() if must_stop else rows.best(self.reward[LOW])
+        if hint is not None:
+            self.policy = rows.best(self.reward[LOW] + rows.weights @ hint)
+        else:
+            self.policy = self._quickest() if must_stop else rows.best(self.reward[LOW])
         self.values = self._evaluate(self.reward[LOW])
 
     def below(self) -> Floats:
@@ -148,13 +158,27 @@ class Guesser:
         if not len(paid):
             return paid
         matrix = eye_array(len(paid), format="csr") - step
-        if self._iterates and len(paid) > _LARGEST_FACTORED:
+        if len(paid) <= _LARGEST_FACTORED:
+            return self._factored(matrix, paid, "COLAMD")
+        cells = step.tocoo()
+        loop = strong_components(len(paid), cells.row, cells.col)
+        if np.bincount(loop).max() <= _SMALL_LOOP:
+            # In the order of play, the factors fill only the rows of each loop.
+            order, values = np.argsort(-loop, kind="stable"), np.empty(len(paid))
+            values[order] = self._factored(matrix[order][:, order], paid[order], "NATURAL")
+            return values
+        if self._iterates:
             try:
                 return _refined(partial(_iterate, matrix), matrix, paid)
             except TooSlowError:
                 self._iterates = False
+        return self._factored(matrix, paid, "COLAMD")
+
+    def _factored(
+        self, matrix: csr_array, paid: Floats, order: Literal["COLAMD", "NATURAL"]
+    ) -> Floats:
         try:  # Pivots on the diagonal keep large values from spoiling small ones.
-            solve = splu(matrix.tocsc(), diag_pivot_thresh=0).solve
+            solve = splu(matrix.tocsc(), order, diag_pivot_thresh=0).solve
         except RuntimeError:  # Singular, in floats.
             raise TooSlowError from None
         duration = solve(np.ones(len(paid)))

@@ -20,7 +20,7 @@ from exactdp.model.problem import Problem
 from exactdp.model.sides import BothSides
 from exactdp.support.progress import progress
 
-_SWEEPS = 2_000
+_SWEEPS = 100
 _ROUNDS = 100
 
 
@@ -35,32 +35,34 @@ def bounds_for_two(problem: Problem, rounded: Rounded) -> tuple[float, float]:
     """A strategy's guarantee bounds the value from below, and the other side's from above."""
     graph, sides = problem.graph, BothSides(problem)
     must_end = problem.discount == 1
-    played = _greedy(graph, _by_value_iteration(rounded))
+    values = _by_value_iteration(rounded)
+    played = _greedy(graph, _worth(rounded, values, values))
     if must_end and len(endless_under(sides, played)):
         played = _ending(sides, graph)
     reply = Rounded(replace(sides.problem, minimize=not problem.minimize))
+    left = np.where(sides.is_second, 1, -1) * values[sides.node]  # To the second player.
     with refusing(sides.problem.graph):
         for _ in progress(range(_ROUNDS), "Checking in floats", "rounds"):
-            guesser = _best_reply(
-                sides, reply, played, must_stop=1 - problem.discount < reply.slack
-            )
-            left = np.append(0, guesser.values)  # To the second player, and in pairs by node.
-            q = _worth(rounded, -left[::2], left[1::2])
+            guesser = _best_reply(sides, reply, played, left, 1 - problem.discount < reply.slack)
+            left = guesser.values
+            q = _worth(rounded, -np.append(0, left[START::2]), left[::2])
             better = _greedy(graph, q + played * 64 * reply.slack * np.abs(q).max())
             if (better == played).all():
                 break
             played = better
-        if must_end and len(loop := endless_under(sides, played)):
-            raise _endless(graph, loop.item(0))
+            if must_end and len(loop := endless_under(sides, played)):
+                raise _endless(graph, loop.item(0))
         high = _proven(reply, guesser)
     return -high.item(START), high.item(START + 1)
 
 
-def _best_reply(sides: BothSides, reply: Rounded, played: Mask, must_stop: bool) -> Guesser:
+def _best_reply(
+    sides: BothSides, reply: Rounded, played: Mask, hint: Floats, must_stop: bool
+) -> Guesser:
     graph = reply.graph
     usable = played[sides.edge] | sides.is_second[graph.source]
     rows = Rows(reply, usable, np.arange(len(graph)), np.zeros(len(graph), dtype=bool))
-    guesser = Guesser(rows, reply.slack, must_stop)
+    guesser = Guesser(rows, reply.slack, must_stop, hint)
     guesser.above()
     return guesser
 
@@ -86,7 +88,7 @@ def _worth(rounded: Rounded, own: Floats, others: Floats) -> Floats:
 
 
 def _by_value_iteration(rounded: Rounded) -> Floats:
-    """A guess at each edge's worth."""
+    """A guess at each node's value."""
     graph, values = rounded.graph, np.zeros(len(rounded.graph))
     first = graph.first[START:-1]
     for _ in progress(range(_SWEEPS), "Checking in floats", "sweeps"):
@@ -97,9 +99,9 @@ def _by_value_iteration(rounded: Rounded) -> Floats:
                 rounded.adds[START:], np.add.reduceat(q, first), np.maximum.reduceat(q, first)
             ),
         )
-        if np.allclose(values, before, rtol=1e-9, atol=0):
+        if np.abs(values - before).max() <= 1e-4 * np.abs(values).max():
             break
-    return np.nan_to_num(q)
+    return np.nan_to_num(values)
 
 
 def _greedy(graph: Graph, q: Floats) -> Mask:

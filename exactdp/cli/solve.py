@@ -67,7 +67,9 @@ def solve(
         lines = _long_run(problem, answers, allowance)
     else:
         lines = (
-            _bounds(problem, answers) if is_too_long else _total(problem, answers, out, allowance)
+            _bounds(problem, answers)
+            if is_too_long
+            else _total(problem, answers, out, allowance, as_json)
         )
     yield from (line for line in lines if not as_json)
     if as_json:
@@ -75,7 +77,7 @@ def solve(
 
 
 def _total(
-    problem: Problem, answers: Answers, out: Path | None, allowance: Allowance | None
+    problem: Problem, answers: Answers, out: Path | None, allowance: Allowance | None, as_json: bool
 ) -> Iterator[str]:
     solution = Solution(problem)
     yield f"Value: {in_a_line(solution.value)}"
@@ -84,7 +86,7 @@ def _total(
     answers.update(
         value=solution.value,
         decimal=decimal_text(solution.value, 12),
-        opening=[opening.as_json() for opening in first],
+        opening=[opening.as_json() for opening in first if as_json],
         checks=_NO_CHECKS,
     )
     if allowance:
@@ -115,12 +117,19 @@ def _opening_lines(problem: Problem, first: list[Opening]) -> Iterator[str]:
             yield from _shortened(table(["action", "value", "decimal", ""], rows, "<>><"))
     else:
         yield "\nThe opening decision depends on chance (--json has every action's value):"
-        best = [o.values[o.best[0]] for o in first]
+        shown = first if len(first) <= _MOST_LINES + 1 else first[:_MOST_LINES]
         rows = [
-            [place(problem, o.t, o.position), either(o.best), in_a_cell(value), approximate(value)]
-            for o, value in zip(first, best, strict=True)
+            [
+                place(problem, o.t, o.position),
+                either(o.best),
+                in_a_cell(o.value),
+                approximate(o.value),
+            ]
+            for o in shown
         ]
         yield from _shortened(table(["position", "best", "value", "decimal"], rows, "<<>>"))
+        if more := len(first) - len(shown):
+            yield f"  ... and {more:,} more (see --json)"
 
 
 def _shortened(lines: Iterator[str]) -> Iterator[str]:

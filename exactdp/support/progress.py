@@ -10,7 +10,13 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_LOOK_EVERY, _BAR_AFTER, _JUDGE_AFTER, _WORTH_TELLING = 0.02, 1.0, 0.3, 60  # Seconds.
+_LOOK_EVERY, _BAR_AFTER, _JUDGE_AFTER, _TELL_AFTER, _WORTH_TELLING = (
+    0.02,
+    1.0,
+    0.3,
+    4,
+    30,
+)  # Seconds.
 _DEADLINE = ContextVar("_DEADLINE", default=math.inf)  # In CPU time.
 _TELLS = ContextVar("_TELLS", default=False)
 
@@ -68,7 +74,7 @@ class _Watch:
         self, doing: str, unit: str, total: int | None, growth: float, has_terminal: bool
     ) -> None:
         self.doing, self.unit, self.total, self.growth = doing, unit, total, growth
-        self.has_terminal, self.tells = has_terminal, _TELLS.get() and not has_terminal
+        self.has_terminal, self.tells = has_terminal, _TELLS.get() and _DEADLINE.get() == math.inf
         self.began, self.cpu_began = time.monotonic(), time.process_time()
         self.bar: Any = None
         self.closing = ExitStack()
@@ -83,7 +89,7 @@ class _Watch:
             return
         if self.has_terminal:
             self._draw(done, seconds * ahead)
-        elif self.tells and seconds * ahead > _WORTH_TELLING and allowed == math.inf:
+        elif self.tells and seconds > _TELL_AFTER and seconds * ahead > _WORTH_TELLING:
             print(f"{self.doing}: about {_duration(seconds * ahead)} to go.", file=sys.stderr)
             self.tells = False
 
@@ -91,6 +97,7 @@ class _Watch:
         return items + self.growth * items**2 / 2
 
     def _draw(self, done: int, seconds_left: float) -> None:
+        estimate = f"about {_duration(seconds_left)} to go"
         if self.bar is None:
             from tqdm import tqdm
 
@@ -105,10 +112,11 @@ class _Watch:
                 total=self.total,
                 initial=done,
                 bar_format=layout,
+                postfix=estimate,
                 leave=False,
             )
             self.bar = self.closing.enter_context(bar)
-        self.bar.set_postfix_str(f"about {_duration(seconds_left)} to go", refresh=False)
+        self.bar.set_postfix_str(estimate, refresh=False)
         self.bar.update(done - self.bar.n)
 
 

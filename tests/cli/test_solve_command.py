@@ -89,3 +89,19 @@ def test_an_exported_game_has_the_same_value(tmp_path):
     text = output("export", "dice-trading", "--turns", 7, "--out", tmp_path / "game.drn")
     assert "Rmax=?" in text
     assert solved(tmp_path / "game.drn")["value"] == "887/36"
+
+
+def test_checks_can_be_left_out():
+    assert "Checks" not in output("solve", "dice-trading", "--no-checks")
+    answer = solved("dice-trading", "--no-checks")
+    assert answer["value"] == "10835/288"
+    assert answer["checks"].keys() == solved("dice-trading")["checks"].keys()
+    assert not answer["checks"]["bellman"]
+
+
+def test_a_check_that_would_outlast_the_solve_is_left_out_with_a_note(monkeypatch):
+    monkeypatch.setattr("exactdp.analysis.checks.Allowance.seconds", lambda self: 0)
+    text = output("solve", "dice-trading")
+    assert text.index("Value: 10835/288") < text.index("Checks:")
+    for name in "float check", "simulation", "Bellman check":
+        assert f"No {name}. It would take too long" in text

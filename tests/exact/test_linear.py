@@ -30,7 +30,7 @@ def assert_solves(rows, rhs):
 @pytest.fixture
 def no_fractions(monkeypatch):
     """Elimination in Fractions would hide a failure of the quicker routes."""
-    monkeypatch.setattr(refinement, "Elimination", None)
+    monkeypatch.setattr(refinement, "fraction_free", None)
 
 
 @pytest.mark.parametrize("size", [1, 2, 8, 9, 40])
@@ -77,3 +77,19 @@ def test_iteration_and_its_fallback(monkeypatch):
 def test_useless_floats_cost_only_time(monkeypatch, lie):
     monkeypatch.setattr(approximate, "float_solvers", lambda matrix: [lie])
     assert_solves(leaky_rows(20, Fraction(9, 10)), list(range(20)))
+
+
+@pytest.mark.parametrize("bits", [40, 72, 300])
+def test_long_multiplication_in_limbs(bits):
+    rng = random.Random(bits)
+    extremes = [2**bits - 1, 1 - 2**bits]
+    rows = [
+        {j: rng.choice([*extremes, rng.randint(*extremes[::-1])]) for j in range(60)}
+        for _ in range(60)
+    ]
+    rows[0] = dict.fromkeys(range(60), extremes[0])
+    matrix = approximate.Matrix(rows)
+    assert matrix._limbs is not None
+    most = 2**matrix.digit_bits - 1
+    for x in [most] * 60, [-most] * 60, [rng.randint(-most, most) for _ in range(60)]:
+        assert (matrix.times(np.array(x)) == matrix.times(np.array(x, dtype=object))).all()

@@ -240,3 +240,20 @@ def test_a_corridor_in_which_one_may_stand_still_is_searched_in_a_few_passes(mon
     monkeypatch.setattr(reach, "components", lambda *graph: passes.append(1) or components(*graph))
     assert solve(explore(at(100))).value == Fraction(1, 3)
     assert len(passes) < 30
+
+
+def test_a_risky_corridor_in_which_one_may_stand_still_is_searched_in_a_few_passes(monkeypatch):
+    @turn
+    def walk(n):
+        return (
+            choose({"wait": walk(n) - 1, "bet": bet(n)}) if 0 < n < 300 else 0 if n else walk(0) - 1
+        )
+
+    @phase
+    def bet(n):
+        return chance({-1: Fraction(1, 2), 1: Fraction(1, 2)}, lambda step: walk(n + step))
+
+    passes, routes = [], reach.routes
+    monkeypatch.setattr(reach, "routes", lambda *search: passes.append(1) or routes(*search))
+    assert solve(explore(walk(150))).value == -math.inf
+    assert len(passes) < 20

@@ -216,3 +216,42 @@ def test_the_wrong_thing_given_to_a_solver():
         solve(rest(0))
     with pytest.raises(ModelError, match=r"\.strategy"):
         evaluate(dice_trading.problem(), solve(dice_trading.problem()))
+
+
+@pytest.mark.parametrize("most", [3_000, 150_000], ids=["explored", "dived"])
+def test_a_runaway_model_is_refused_with_the_argument_that_grows(most):
+    runs = []
+
+    @turn
+    def trade(stock, day):
+        runs.append(day)
+        return chance(die(5), lambda face: trade((7 * stock + face) % 401, day + 1))
+
+    with pytest.raises(ModelError, match="grows most is `day` of trade"):
+        explore(trade(0, 0), max_positions=most)
+    # A dive goes far beyond the days that exploring reaches.
+    assert max(runs) > 100_000 if most > 3_000 else max(runs) < 20
+
+
+def test_a_long_game_that_does_end_is_not_taken_for_a_runaway():
+    @turn
+    def count_up(n):
+        return 1 + count_up(n + 1) if n < 29_999 else 0
+
+    assert len(explore(count_up(0), max_positions=30_000).positions()) == 30_000
+
+
+@pytest.mark.parametrize("comes_again", [False, True])
+def test_phases_are_forgotten_only_if_none_comes_again(comes_again, monkeypatch):
+    monkeypatch.setattr("exactdp.model.builder._REMEMBERED_PHASES", 10)
+
+    @turn
+    def day(n):
+        return night(n) if n < 100 else night(3) if comes_again else 0
+
+    @phase
+    def night(n):
+        return day(n + 1)
+
+    positions = explore(day(0)).positions()
+    assert len(positions) == len(set(positions)) == 201

@@ -70,7 +70,7 @@ class Horizon(Values):
         """Roughly how much slower each turn is than the one before, as its numbers are longer."""
         widest = max(self.backup.planner.totals) * self.problem.discount.denominator
         edges = len(self.problem.graph.target)
-        return math.log2(max(widest, 1)) * edges / (1_000 * (edges + 2_000))
+        return math.log2(max(widest, 1)) * (edges + 30) / (1_000 * (edges + 2_000))
 
     def _clock(self, node: int, t: int) -> int:
         return _OPENING if node < self.problem.graph.opening else t

@@ -32,7 +32,8 @@ def next_turn(component: Component, policy: Policy, state: int) -> int:
 
 def leaving(component: Component, policy: Policy) -> Policy:
     """The policy, changed on the first side where it would never leave the component."""
-    if all(action.leaves for action in component.played(policy)):
+    played = component.played(policy)
+    if sum(map(len, component.actions)) == len(played) or all(action.leaves for action in played):
         return policy
     if len(attractor(component, policy, [(k,) for k in policy])) == len(policy):
         return policy

@@ -77,6 +77,7 @@ def routes(graph: Graph, allowed: Mask, goal: Mask) -> Indices:
 def sure_routes(graph: Graph, allowed: Mask, goal: Mask) -> Indices:
     """Like `routes`, for the nodes from which play can get to the goal with probability 1."""
     allowed = allowed & ~goal[graph.source]
+    allowed &= ~graph.standing_still(allowed)[0]
     while True:
         allowed = playable(graph, allowed, goal)
         choice = routes(graph, allowed, goal)

@@ -1,31 +1,28 @@
-"""Sparse Gaussian elimination: exact with Fractions, and as precise as wanted with Decimals."""
+"""Sparse Gaussian elimination: exact in integers, and as precise as wanted with Decimals."""
 
+import math
 from collections.abc import Iterable
 from decimal import Decimal
-from fractions import Fraction
 from heapq import heapify, heappop, heappush
-from typing import Generic, TypeVar
 
 from exactdp.support.progress import progress
-
-N = TypeVar("N", Fraction, Decimal)
 
 # A pivot may be this many times smaller than its column's largest entry, if its row is shorter.
 _PIVOT_SLACK = 16
 _QUICK_ROWS = 50  # Up to here, a progress bar would take longer than the work.
 
 
-class Elimination(Generic[N]):
+class Elimination:
     """Takes over `rows`, which map columns to entries. If singular, raises an ArithmeticError."""
 
-    def __init__(self, rows: list[dict[int, N]]) -> None:
-        self.rows: list[dict[int, N]] = rows
+    def __init__(self, rows: list[dict[int, Decimal]]) -> None:
+        self.rows: list[dict[int, Decimal]] = rows
         self.holders: list[set[int]] = [set() for _ in rows]  # By column: rows not yet pivots.
         for i, row in enumerate(rows):
             for column in row:
                 self.holders[column].add(i)
         # The column, the pivot's row, the pivot, and the multiple taken from each other row.
-        self.steps: list[tuple[int, int, N, dict[int, N]]] = []
+        self.steps: list[tuple[int, int, Decimal, dict[int, Decimal]]] = []
         columns = self._sparsest_columns()
         if len(rows) > _QUICK_ROWS:
             columns = progress(columns, "Eliminating", "unknowns", len(rows))
@@ -61,7 +58,7 @@ class Elimination(Generic[N]):
             holders[j].update(multiples)
         self.steps.append((column, lead, pivot, multiples))
 
-    def solve(self, rhs: list[N]) -> list[N]:
+    def solve(self, rhs: list[Decimal]) -> list[Decimal]:
         b, x = rhs.copy(), rhs.copy()
         for _, lead, _, multiples in self.steps:
             for i, multiple in multiples.items():
@@ -72,18 +69,34 @@ class Elimination(Generic[N]):
 
 
 def fraction_free(rows: list[dict[int, int]], rhs: list[int]) -> tuple[list[int], int]:
-    """For a few unknowns: their numerators and common denominator, by Bareiss's elimination.
+    """For a small system: the numerators and their common denominator, with no Fraction made."""
+    right = len(rows)  # The column of the right side.
+    rows = [
+        {j: a for j, a in row.items() if a} | {right: b} for row, b in zip(rows, rhs, strict=True)
+    ]
+    pivots = []
+    for column in reversed(range(right)):  # From the end of play, where rows are short.
+        pivot, *others = sorted([row for row in rows if column in row], key=len)
+        rows = [row for row in rows if column not in row]
+        rows += [_without(column, row, pivot) for row in others]
+        pivots.append(pivot)
+    numerators: list[int] = []
+    denominator = 1
+    for column, row in enumerate(reversed(pivots)):
+        known = sum([a * numerators[j] for j, a in row.items() if j < column])
+        top, bottom = row.get(right, 0) * denominator - known, row[column]
+        shared = math.gcd(top, bottom) if bottom > 0 else -math.gcd(top, bottom)
+        if (lacking := bottom // shared) > 1:
+            numerators, denominator = [x * lacking for x in numerators], denominator * lacking
+        numerators.append(top // shared)
+    return numerators, denominator
 
-    Each entry stays a minor of the system, so every division is exact, and no gcd is needed.
-    """
-    size, previous = len(rows), 1
-    table = [[*(row.get(j, 0) for j in range(size)), b] for row, b in zip(rows, rhs, strict=True)]
-    for k in range(size):
-        lead = next(i for i in range(k, size) if table[i][k])
-        table[k], table[lead] = table[lead], table[k]
-        pivot, rest = table[k][k], table[k][k + 1 :]
-        for row in (*table[:k], *table[k + 1 :]):
-            pairs = zip(row[k + 1 :], rest, strict=True)
-            row[k + 1 :] = [(pivot * a - row[k] * b) // previous for a, b in pairs]
-        previous = pivot
-    return [row[size] if previous > 0 else -row[size] for row in table], abs(previous)
+
+def _without(column: int, row: dict[int, int], pivot: dict[int, int]) -> dict[int, int]:
+    """A multiple of the row less one of the pivot, in lowest terms, so that it stays short."""
+    times, multiple = pivot[column], row[column]
+    sums = {j: times * a for j, a in row.items()}
+    for j, a in pivot.items():
+        sums[j] = sums.get(j, 0) - multiple * a
+    shared = math.gcd(*sums.values())
+    return {j: a // shared for j, a in sums.items() if a}

@@ -5,13 +5,12 @@
     check:        A numerators == denominator * b,         in integers
 
 Only the check decides. An approximate solver that stalls gives way to a more precise one, and the
-last of them to elimination in Fractions, so every system is solved in the end.
+last of them to elimination in integers, so every system is solved in the end.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
@@ -25,7 +24,7 @@ from exactdp.exact.linear.approximate import (
     Row,
     approximate_solvers,
 )
-from exactdp.exact.linear.elimination import Elimination, fraction_free
+from exactdp.exact.linear.elimination import fraction_free
 from exactdp.exact.linear.reconstruct import Binary, add_up, denominator_of, numerators_of
 from exactdp.support.progress import progress
 
@@ -53,17 +52,14 @@ def _by_any_solver(
     rhs: list[int],
     method: Callable[[Matrix, Integers, ApproximateSolver], Estimate],
 ) -> Estimate:
-    if len(rows) <= FEW_UNKNOWNS:
-        return (*fraction_free(rows, rhs), 0)
-    matrix = Matrix(rows)
-    b = np.array(rhs, dtype=object) << matrix.shifts
-    for solver in approximate_solvers(matrix):
-        with suppress(PrecisionError):
-            return method(matrix, b, solver)
-    factors = Elimination([{j: Fraction(a) for j, a in row.items()} for row in rows])
-    x = factors.solve([Fraction(a) for a in rhs])
-    denominator = math.lcm(*(a.denominator for a in x))
-    return [a.numerator * (denominator // a.denominator) for a in x], denominator, 0
+    entries = sum(map(len, rows))
+    if len(rows) > FEW_UNKNOWNS and entries > min(6 * len(rows), 25 * FEW_UNKNOWNS):
+        matrix = Matrix(rows)
+        b = np.array(rhs, dtype=object) << matrix.shifts
+        for solver in approximate_solvers(matrix):
+            with suppress(PrecisionError):
+                return method(matrix, b, solver)
+    return (*fraction_free(rows, rhs), 0)
 
 
 def _estimate(matrix: Matrix, b: Integers, solver: ApproximateSolver) -> Estimate:
