@@ -23,6 +23,12 @@ ROWS = {
     "average-1000": ("exactdp",),
     "floats-200": ("solve_float", "QuantEcon"),
     "reports-10": ("studies", "WeasyPrint"),
+    "euler-12": ("exactdp", "exactdp with gmpy2"),
+    "jack-20": ("exactdp", "exactdp solve", "exactdp report", "exactdp report with gmpy2"),
+    "runaway-3000000": ("exactdp",),
+    "law-7": ("exactdp",),
+    "law-100": ("exactdp",),
+    "pig-100": ("exactdp",),
     # Growth: each pair is a usual size and ten times that.
     "sheet-10": ("studies",),
     "sheet-100": ("studies",),
@@ -32,6 +38,8 @@ ROWS = {
     "ring-1000": ("exactdp",),
     "ring-10000": ("exactdp",),
 }
+NEW = {"pig-100"}  # Version 1.0 cannot do these.
+OTHER = "the other version"
 # BLAS threads that wait for work would be counted as CPU time.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
@@ -43,9 +51,9 @@ class Run:
     value: str
 
 
-def measure(solver: str, workload: str, limit: int) -> Run | str:
+def measure(solver: str, workload: str, limit: int, checkout: str = "") -> Run | str:
     """One run, or why there is none."""
-    command = [sys.executable, "-m", "benchmarks.measure", solver, workload]
+    command = [sys.executable, "-m", "benchmarks.measure", solver, workload, checkout]
     try:
         done = subprocess.run(
             command, capture_output=True, text=True, timeout=limit, env=os.environ | ONE_THREAD
@@ -57,14 +65,15 @@ def measure(solver: str, workload: str, limit: int) -> Run | str:
     return Run(**json.loads(done.stdout.splitlines()[-1]))
 
 
-def best_runs(workload: str, limit: int, repeat: int) -> dict[str, Run | str]:
+def best_runs(workload: str, limit: int, repeat: int, against: str) -> dict[str, Run | str]:
     """The solvers take turns, so that a slow spell of the machine hits them alike."""
     best: dict[str, Run | str] = {}
     for _ in range(repeat):
-        for solver in ROWS[workload]:
+        for solver in ROWS[workload] + (OTHER,) * bool(against and workload not in NEW):
             earlier = best.get(solver)
             if not isinstance(earlier, str):
-                run = measure(solver, workload, limit)
+                name, checkout = (ROWS[workload][0], against) if solver == OTHER else (solver, "")
+                run = measure(name, workload, limit, checkout)
                 if earlier is None or (isinstance(run, Run) and run.seconds < earlier.seconds):
                     best[solver] = run
     return best
@@ -73,20 +82,21 @@ def best_runs(workload: str, limit: int, repeat: int) -> dict[str, Run | str]:
 def agree(workload: str, ours: Run, theirs: Run) -> bool:
     if workload.startswith("floats"):
         return math.isclose(float(ours.value), float(theirs.value), rel_tol=1e-9)
-    return workload.startswith("reports") or Fraction(ours.value) == Fraction(theirs.value)
+    return "None" in (ours.value, theirs.value) or Fraction(ours.value) == Fraction(theirs.value)
 
 
 @click.command()
 @click.argument("workloads", nargs=-1, type=click.Choice(list(ROWS)), metavar="[WORKLOAD]...")
-@click.option("--limit", default=120, show_default=True, help="Seconds allowed for each run.")
+@click.option("--limit", default=300, show_default=True, help="Seconds allowed for each run.")
 @click.option("--repeat", default=3, show_default=True, help="Runs of each; the fastest counts.")
-def main(workloads: tuple[str, ...], limit: int, repeat: int) -> None:
+@click.option("--against", default="", metavar="DIR", help="Also run the exactdp in this checkout.")
+def main(workloads: tuple[str, ...], limit: int, repeat: int, against: str) -> None:
     """Time exactdp beside its peers. Needs the extra `peers`."""
     sys.set_int_max_str_digits(0)
     print("| workload | solver | CPU seconds | peak MB | its time / ours |\n|---|---|--:|--:|--:|")
     failed = False
     for workload in workloads or ROWS:
-        runs = best_runs(workload, limit, repeat)
+        runs = best_runs(workload, limit, repeat, against)
         ours = runs[ROWS[workload][0]]
         for solver, run in runs.items():
             name = workload if solver == ROWS[workload][0] else ""

@@ -1,25 +1,30 @@
-"""exactdp, from the rules to the Fraction."""
+"""exactdp, from the rules to the Fraction. Only public names are used, so any version can run."""
 
+import math
+import runpy
+from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
+from itertools import product
 
-import scipy.sparse.csgraph
-import scipy.sparse.linalg  # noqa: F401  exactdp imports SciPy late, and no solver's imports count.
-
-import exactdp.exact.infinite.total_reward  # noqa: F401
-from benchmarks.workloads import DEMANDS, STOCKS, random_model
+from benchmarks.workloads import DEMANDS, EXAMPLES, STOCKS, random_model
 from exactdp import (
     Law,
+    ModelError,
     Position,
     Step,
     chance,
     choose,
+    die,
+    distribution,
     explore,
     long_run,
     phase,
     solve,
     turn,
     uniform,
+    verify,
 )
 from exactdp.games import dice_trading, shut_the_box
 
@@ -95,3 +100,71 @@ def ring(states: int) -> Fraction | float:
 
 def average(states: int) -> Fraction:
     return long_run(explore(_random_rules(states)(0))).gain
+
+
+def euler(cards: int) -> Fraction | float:
+    two_dice = uniform(tuple(sorted(pair)) for pair in product(range(1, cards // 2 + 1), repeat=2))
+
+    @turn
+    def throw(face_up: int) -> Step:
+        return chance(two_dice, lambda dice: flip(face_up, *dice)) if face_up else 0
+
+    @phase
+    def flip(face_up: int, x: int, y: int) -> Step:
+        return choose({card: 1 + throw(face_up ^ 1 << card - 1) for card in (x, y, x + y)})
+
+    best = solve(explore(throw(2**cards - 1), minimize=True))
+    verify(best)
+    return best.value
+
+
+def jack(room: int) -> Fraction | float:
+    def counts(mean: int) -> Law[int]:
+        return Law.from_weights({k: Fraction(mean**k, math.factorial(k)) for k in range(21)})
+
+    @cache
+    def day(cars: int, requests: int, returns: int) -> tuple[Fraction, Law[int]]:
+        rented, at_night = counts(requests).map(lambda wanted: min(wanted, cars)), Counter()
+        for (out, p), (back, q) in product(rented.items(), counts(returns).items()):
+            at_night[min(cars - out + back, room)] += p * q
+        return 10 * rented.mean, Law(at_night)
+
+    @turn
+    def move(a: int, b: int) -> Step:
+        moves = range(-min(b, 5), min(a, 5) + 1)
+        return choose({n: first(min(a - n, room), min(b + n, room)) - 2 * abs(n) for n in moves})
+
+    @phase
+    def first(a: int, b: int) -> Step:
+        takings, cars = day(a, 3, 3)
+        return chance(cars, lambda left: takings + second(left, b))
+
+    @phase
+    def second(a: int, b: int) -> Step:
+        takings, cars = day(b, 4, 2)
+        return chance(cars, lambda left: takings + move(a, left))
+
+    return solve(explore(move(0, 0), discount=Fraction(9, 10))).value
+
+
+def pig(goal: int) -> Fraction | float:
+    return solve(runpy.run_path(str(EXAMPLES / "pig.py"))["problem"](goal)).value
+
+
+def runaway(most: int) -> None:
+    try:
+        explore(dice_trading.DiceTrading().shop(0, 1), max_positions=most)
+    except ModelError:
+        return
+    raise AssertionError("A game with no end was explored.")
+
+
+def law(turns: int) -> int | None:
+    @turn
+    def throw() -> Step:
+        return chance(die(6), lambda face: face + throw())
+
+    try:
+        return len(distribution(explore(throw(), turns=turns, discount=Fraction(9, 10)), print))
+    except ModelError:
+        return None

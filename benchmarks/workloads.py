@@ -9,6 +9,11 @@ average-N     the same model with no discount: the best gain
 cards-N       N red cards (+1) and N black (-1) are drawn without replacement; stop at will
 chain-N       N positions, one after another, each with a choice of two rewards
 ring-N        as discounted-N, but each successor lies within 10 states, round a ring
+euler-N       Project Euler 640 with N cards: solve, then verify
+jack-N        Jack's car rental with room for N cars at each site
+pig-N         Pig for two players, to N points
+runaway-N     dice trading with no horizon, until it is refused for having over N positions
+law-T         the law of one die a turn over T turns, at discount 9/10; or its refusal
 floats-T      trading-T in floats, with the model already built
 reports-T     both built-in reports, with T turns of dice trading
 sheet-T       the dice trading report alone
@@ -17,10 +22,12 @@ sheet-T       the dice trading report alone
 import random
 from collections import Counter
 from itertools import combinations, pairwise, product
+from pathlib import Path
 
 # An action: its reward, and each successor's probability in twelfths.
 Action = tuple[int, dict[int, int]]
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 STOCKS, DEMANDS = 100, 20
 THREE_DICE = Counter(map(sum, product(range(1, 7), repeat=3)))
 

@@ -52,8 +52,8 @@ def _by_any_solver(
     rhs: list[int],
     method: Callable[[Matrix, Integers, ApproximateSolver], Estimate],
 ) -> Estimate:
-    entries = sum(map(len, rows))
-    if len(rows) > FEW_UNKNOWNS and entries > min(6 * len(rows), 25 * FEW_UNKNOWNS):
+    # A row of two entries adds nothing to the others' length.
+    if len(rows) > 5 * FEW_UNKNOWNS or sum(len(row) > 2 for row in rows) > 1.5 * FEW_UNKNOWNS:
         matrix = Matrix(rows)
         b = np.array(rhs, dtype=object) << matrix.shifts
         for solver in approximate_solvers(matrix):
