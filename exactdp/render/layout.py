@@ -152,8 +152,8 @@ class _Pen:
         used = {action for cell in tuples for action in cell}
         initials = _initials(used.union(table.actions)) if self._is_map else {}
         self._short = {action: initials[action] for action in used if action in initials}
-        largest = max((abs(c) for c in cells if is_number(c) and abs(c) != math.inf), default=0)
-        whole = len(str(int(min(largest, 10**15))))
+        sizes = (int(abs(c)) for c in cells if is_number(c) and abs(c) != math.inf)
+        whole = len(str(min(max(sizes, default=0), 10**15)))
         self._places = None if digits is None else max(0, digits - whole)
         named = sorted(f"{short} is {label(action)}" for action, short in self._short.items())
         self._notes = dict.fromkeys([f"{listing(named).unescape()}."] * bool(named))

@@ -153,11 +153,21 @@ def test_long_numbers_take_one_page_at_most_and_the_json_keeps_them():
     assert exact_text(7 + Fraction(1, 7**9000)) in findings.json_text()
 
 
-def test_only_the_first_of_many_long_openings_have_their_values_in_the_json(monkeypatch):
-    monkeypatch.setattr(any_model, "MOST_OPENING_DIGITS", 100)
-    first, *_, last = study_of("five_alike").answers["opening"]
-    assert first["action_values"][4] == Fraction(11, 36)
-    assert (last["best_actions"], last["action_values"]) == ((0, 1), None)
+def test_the_data_files_keep_every_long_value():
+    tiny = Fraction(1, 7**20_000)
+
+    @phase
+    def deal():
+        return chance(uniform(range(150)), pick)
+
+    @turn
+    def pick(x):
+        return choose({"low": x + tiny, "high": x + 2 * tiny, "none": 0})
+
+    findings = any_model.study(explore(deal()), stem="game")
+    assert findings.tables["values"].count("\n") == 1 + 151
+    last = findings.answers["opening"][-1]["action_values"]
+    assert list(last.items()) == [("high", 149 + 2 * tiny), ("low", 149 + tiny), ("none", 0)]
 
 
 def test_a_large_model_is_summarised_with_the_rest_in_csv():

@@ -1,10 +1,9 @@
 """The report on any model: its rules, value, opening, strategy, score distribution and checks."""
 
 from collections.abc import Mapping
-from itertools import accumulate
 from typing import Any
 
-from exactdp.analysis.checks import check_solution
+from exactdp.analysis.checks import Allowance, check_solution
 from exactdp.analysis.opening import Opening, openings
 from exactdp.analysis.phrases import headline
 from exactdp.analysis.value_table import row_count, value_table_csv
@@ -12,18 +11,16 @@ from exactdp.exact.solution import Solution, solve
 from exactdp.formats.tables import csv_text
 from exactdp.model.position import rule_of
 from exactdp.model.problem import Problem
-from exactdp.render.numbers import digit_count
 from exactdp.report.any_model.distribution import scores
 from exactdp.report.any_model.rules import describe
 from exactdp.report.any_model.strategies import Readings
 from exactdp.report.findings import Findings
-from exactdp.support.numbers import decimal_text
+from exactdp.support.numbers import decimal_text, exact_text
 
 RUNS = 20_000
 MOST_CSV_ROWS = 100_000
 MOST_CSV_DIGITS = 50_000_000
-_MOST_CSV_WORK = 160 * 10**9  # Reducing and printing a fraction take the square of its digits.
-MOST_OPENING_DIGITS = 1_000_000
+CHECK_SECONDS = 20  # What the checks may take after a quick solve. After a slow one, as long as it.
 MOST_READ = 1_000_000  # Pairs of a turn and a position, for the strategy's tables and words.
 
 
@@ -41,19 +38,20 @@ def study(
 
     `csv` says whether the tables will be written beside the report.
     """
+    allowance = Allowance(at_least=CHECK_SECONDS)
     solution = subject if isinstance(subject, Solution) else solve(subject)
-    problem = solution.problem
+    problem, seconds = solution.problem, allowance.seconds()
     size = row_count(problem)
-    check = check_solution("Value", solution, runs=RUNS, seed=seed)
+    rows = min(size, MOST_CSV_ROWS, max(1, MOST_CSV_DIGITS // len(exact_text(solution.value))))
+    # The table comes first: the checks then find long values reduced, and keep their time.
+    tables = {"values": value_table_csv(solution, rows)} if csv else {}
+    check = check_solution("Value", solution, runs=RUNS, seed=seed, seconds=seconds)
     first, totals = openings(solution), scores(solution)
     readings = Readings(solution, size) if size <= MOST_READ else None
     strategies = readings.strategies if readings else []
-    digits = 1 + digit_count(solution.value)
-    rows = min(size, MOST_CSV_ROWS, MOST_CSV_DIGITS // digits, _MOST_CSV_WORK // digits**2) or 1
-    tables = {"values": value_table_csv(solution, rows)} if csv else {}
     answers: dict[str, Any] = {
         "value": solution.value,
-        "opening": _as_json(first, digits),
+        "opening": [opening.as_json() for opening in first],
         "checks": check.as_json(),
         "in_words": [strategy.as_json() for strategy in strategies if strategy.worded],
     }
@@ -85,12 +83,6 @@ def handout(problem: Problem, *, stem: str, description: str = "") -> Findings:
     """The rules alone."""
     context = {"problem": problem, "rules": describe(problem, description)}
     return Findings(stem, "any-model/handout.html.j2", {}, {}, context)
-
-
-def _as_json(found: list[Opening], digits: int) -> list[dict[str, object]]:
-    """Once the actions' values have filled their share of the file, the rest go without."""
-    before = accumulate((opening.offered * digits for opening in found), initial=0)
-    return [o.as_json(spent < MOST_OPENING_DIGITS) for o, spent in zip(found, before, strict=False)]
 
 
 def _telling_fields(found: list[Opening]) -> list[str]:
