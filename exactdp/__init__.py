@@ -1,5 +1,6 @@
 """Solve games of chance and choice exactly."""
 
+from exactdp.analysis.piecewise import piecewise
 from exactdp.analysis.simulation import simulate
 from exactdp.analysis.sweeps import SweepPoint, sweep
 from exactdp.analysis.tables import table
@@ -68,6 +69,7 @@ __all__ = [
     "long_run",
     "mark",
     "phase",
+    "piecewise",
     "poisson",
     "read_model",
     "simulate",

@@ -11,6 +11,7 @@ import click
 
 from exactdp.cli.export import export
 from exactdp.cli.mark import mark
+from exactdp.cli.piecewise import piecewise
 from exactdp.cli.report import report
 from exactdp.cli.solve import solve
 from exactdp.cli.sweep import sweep
@@ -20,7 +21,7 @@ from exactdp.support.progress import telling
 
 
 @click.group(
-    commands=[solve, report, mark, sweep, export],
+    commands=[solve, report, mark, sweep, piecewise, export],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "max_content_width": 100,

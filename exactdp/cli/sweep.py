@@ -1,5 +1,6 @@
 """`exactdp sweep`."""
 
+import inspect
 import math
 import re
 from collections.abc import Iterator
@@ -64,15 +65,22 @@ def sweep(
         raise InputError(f"{count}.", f"With {_setting(failed[0].parameters)}: {failed[0].error}")
 
 
-def _axis(text: str, model: Model) -> tuple[str, list[Any]]:
-    typed, _, values = (part.strip() for part in text.partition("="))
+def varied_parameter(typed: str, model: Model) -> inspect.Parameter:
+    """The one that --over names."""
+    typed = typed.strip()
     known = {flag_for(p.name): p for p in keywords(model.function)}
     if (parameter := known.get(flag_for(typed.lstrip("-")))) is None:
         names = ", ".join(p.name for p in known.values())
         remedy = f"Choose from {names}." if known else "Give problem() a keyword parameter."
         raise InputError(f"{model.name} has no parameter {typed!r} to sweep over.", remedy)
     if parameter.name in model.options:
-        raise InputError(f"{parameter.name} is swept, so leave out {flag_for(parameter.name)}.")
+        raise InputError(f"{parameter.name} is swept,", f"so leave out {flag_for(parameter.name)}.")
+    return parameter
+
+
+def _axis(text: str, model: Model) -> tuple[str, list[Any]]:
+    typed, _, values = (part.strip() for part in text.partition("="))
+    parameter = varied_parameter(typed, model)
     try:
         return parameter.name, _values(values, Keyword(parameter, {}).reader)
     except InputError as error:

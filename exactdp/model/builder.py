@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from fractions import Fraction
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -27,6 +28,7 @@ from exactdp.support.progress import progress
 _CHECK_FIRST, _CHECK_EVERY = 256, 251
 _MOST_UNCHECKED_EDGES = 50_000
 _REMEMBERED_PHASES = _FIRST_DIVE = 20_000
+_CONSTANT = {int, Fraction}
 
 Rename = Callable[[Any], Any]
 
@@ -166,7 +168,8 @@ class _Builder:
                         else:
                             reward = branch if type(branch) is int else diagnosis.payoff(branch)
                             branch = None
-                        if reward:
+                        # A reward that varies may be 0 for some values only.
+                        if type(reward) not in _CONSTANT or reward:
                             paying.append(stored + len(targets))
                             rewards.append(reward)
                         if branch is None:

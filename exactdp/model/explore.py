@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from exactdp.model.problem import Problem
 from exactdp.model.surroundings import Surroundings
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.numbers import brief, exact, exact_text, whole_number
+from exactdp.support.varying import VETTING, Varying
 
 MAX_POSITIONS = 3_000_000
 MAX_HORIZON = 10**100
@@ -46,7 +48,9 @@ def explore(
     question = question_of(turns, final, discount, minimize, players, max_positions)
     before = Surroundings(rule_of(start).namer, final)
     with collector_paused():
-        graph = build(start, question.turns, question.players, question.max_positions)
+        graph = build(
+            start, question.turns, question.players, question.max_positions, VETTING.get()
+        )
     problem = posed(graph, question)
     _warn_of_side_effects(before)
     return replace(problem, surroundings=Surroundings(rule_of(start).namer, final))
@@ -83,8 +87,9 @@ def question_of(
         )
     if final is not None and turns is None:
         raise ModelError("final is paid when the turns run out.", "It needs turns= as well.")
-    discount = Fraction(exact(discount, "the discount"))
-    if not 0 <= discount <= 1:
+    if isinstance(discount, Varying):
+        discount.check_range("the discount", 1)
+    elif not 0 <= (discount := Fraction(exact(discount, "the discount"))) <= 1:
         raise ModelError(
             f"the discount must be from 0 to 1, not {exact_text(discount)}.",
             "For a rate of interest r, use 1 / (1 + r).",
@@ -102,6 +107,10 @@ def posed(graph: Graph, question: Question) -> Problem:
     problem = Problem(graph, *question)
     if question.turns is not None:
         _fill_end_values(problem, question.turns)
+    if VETTING.get():
+        numbers = chain(graph.rewards.table, problem.end_values.values(), *graph.odds)
+        kinds = {type(problem.discount), *map(type, numbers)}
+        return replace(problem, varies=any(issubclass(kind, Varying) for kind in kinds))
     return problem
 
 

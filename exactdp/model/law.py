@@ -11,12 +11,13 @@ from typing import Any, TypeVar
 from exactdp.support import floats
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.notebook import html_table, number_cells
-from exactdp.support.numbers import brief, exact, exact_text, plain, printable
+from exactdp.support.numbers import Exact, brief, exact, exact_text, plain, printable
+from exactdp.support.varying import Varying
 
 T = TypeVar("T", bound=Hashable)
 U = TypeVar("U", bound=Hashable)
 
-_WHOLE = {int}
+_WHOLE, _CONSTANT = {int}, {int, Fraction}
 _FROM_FLOATS = (
     "Fraction(1 / 6) keeps a float's rounding: write Fraction(1, 6), "
     "or give the floats to Law.from_floats."
@@ -45,8 +46,8 @@ class Law(Mapping[T, Fraction]):
 
     @classmethod
     def _of(cls, outcomes: tuple[T, ...], odds: tuple[int, ...]) -> "Law[T]":
-        """From different outcomes, and whole weights above 0."""
-        if (shared := math.gcd(*odds)) > 1:
+        """From different outcomes, and weights above 0 that are whole unless some vary."""
+        if type(odds[0]) is int and (shared := math.gcd(*odds)) > 1:
             odds = tuple([weight // shared for weight in odds])
         law: Law[T] = cls.__new__(cls)
         law._outcomes, law._odds = outcomes, odds
@@ -148,8 +149,10 @@ def odds_of(law: Mapping[T, Any]) -> tuple[tuple[T, ...], tuple[int, ...]]:
     if type(law) is Law:
         return law._outcomes, law._odds
     outcomes, odds, denominator = _whole_weights(law, "probability")
-    if sum(odds) != denominator:
-        total = Fraction(sum(odds), denominator)
+    if type(whole := sum(odds)) is not int and isinstance(whole, Varying):
+        raise ModelError(f"the probabilities sum to {whole}, not 1.", _SCALE)
+    if whole != denominator:
+        total = Fraction(whole, denominator)
         remedy = _FROM_FLOATS if abs(total - 1) < 1e-12 and denominator % 2**50 == 0 else _SCALE
         raise ModelError(f"the probabilities sum to {exact_text(total)}, not 1.", remedy)
     return outcomes, odds
@@ -164,15 +167,37 @@ def _whole_weights(law: Mapping[T, Any], what: str) -> tuple[tuple[T, ...], tupl
     outcomes, odds, denominator = plain(tuple(law)), tuple(law.values()), 1
     if not _WHOLE.issuperset(map(type, odds)):
         name = "the " + what
-        ratios = [exact(weight, name).as_integer_ratio() for weight in odds]
+        numbers = [exact(weight, name) for weight in odds]
+        if not _CONSTANT.issuperset(map(type, numbers)):
+            return *_varying_weights(outcomes, numbers, what), 1
+        ratios = [number.as_integer_ratio() for number in numbers]
         denominator = math.lcm(*[bottom for _, bottom in ratios])
         odds = tuple([top * (denominator // bottom) for top, bottom in ratios])
     if odds and min(odds) > 0:
         return outcomes, odds, denominator
     for outcome, weight in law.items():
-        if weight < 0:
-            raise ModelError(
-                f"the {what} of {brief(outcome)} is negative: {exact_text(exact(weight))}.",
-                "Make it 0 or more.",
-            )
+        _check_sign(outcome, weight, what)
     return tuple(compress(outcomes, odds)), tuple(filter(None, odds)), denominator
+
+
+def _varying_weights(
+    outcomes: tuple[T, ...], weights: list[Exact], what: str
+) -> tuple[tuple[T, ...], tuple[Any, ...]]:
+    """Weights that depend on a parameter have no common denominator, and stay fractions."""
+    possible: dict[T, Fraction] = {}
+    for outcome, weight in zip(outcomes, weights, strict=True):
+        if isinstance(weight, Varying):
+            weight.check_range(f"the {what} of {brief(outcome)}")
+            possible[outcome] = weight
+        elif weight:
+            _check_sign(outcome, weight, what)
+            possible[outcome] = Fraction(weight)
+    return tuple(possible), tuple(possible.values())
+
+
+def _check_sign(outcome: Hashable, weight: Exact, what: str) -> None:
+    if weight < 0:
+        raise ModelError(
+            f"the {what} of {brief(outcome)} is negative: {exact_text(exact(weight))}.",
+            "Make it 0 or more.",
+        )

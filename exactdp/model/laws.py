@@ -11,6 +11,7 @@ from typing import TypeVar
 from exactdp.model.law import Law
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.numbers import Exact, brief, exact, exact_text, whole_number
+from exactdp.support.varying import Varying
 
 T = TypeVar("T", bound=Hashable)
 
@@ -75,7 +76,7 @@ def binomial(trials: int, success: Exact = Fraction(1, 2)) -> Law[int]:
 
 @lru_cache(maxsize=1024)
 def _binomial(n: int, success: Exact) -> Law[int]:
-    wins, total = success.as_integer_ratio()
+    wins, total = (success, 1) if isinstance(success, Varying) else success.as_integer_ratio()
     _check_size(n + 1, n * total.bit_length())
     return Law.from_weights(
         {k: math.comb(n, k) * wins**k * (total - wins) ** (n - k) for k in range(n + 1)}
@@ -89,6 +90,9 @@ def poisson(mean: Exact, up_to: int) -> Law[int]:
 
 @lru_cache(maxsize=1024)
 def _poisson(rate: Exact, most: int) -> Law[int]:
+    if isinstance(rate, Varying):
+        rate.check_range("the mean of a count")
+        return Law.from_weights({k: rate**k / math.factorial(k) for k in range(most + 1)})
     if rate < 0:
         raise ModelError(f"the mean of a count cannot be {exact_text(rate)}.", "Make it 0 or more.")
     top, bottom = rate.as_integer_ratio()
@@ -126,7 +130,9 @@ def _check_size(outcomes: int, bits_each: int = 1) -> None:
 
 def _probability(number: Exact) -> Exact:
     p = exact(number, "the probability")
-    if not 0 <= p.numerator <= p.denominator:
+    if type(p) is not Fraction and isinstance(p, Varying):
+        p.check_range("the probability", 1)
+    elif not 0 <= p.numerator <= p.denominator:
         raise ModelError(
             f"a probability must be from 0 to 1, not {exact_text(p)}.",
             "For 30%, write Fraction(30, 100).",

@@ -1,7 +1,7 @@
 """Positions, and the decorators that turn a function into a way of naming them."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import is_dataclass
 from typing import Any, NoReturn, ParamSpec, TypeAlias, TypeVar
 
@@ -30,7 +30,8 @@ class Branch:
             reward = exact(reward, "the reward")
         paid = Handover() if type(self) is Handover else Paid()
         paid._key_ = self._key_
-        paid._reward_ = self._reward_ + reward if self._reward_ else reward
+        own = self._reward_
+        paid._reward_ = reward if type(own) is int and not own else own + reward
         return paid
 
     __radd__ = __add__
@@ -181,6 +182,17 @@ def with_key(branch: B, key: Key) -> B:
     if isinstance(other, Paid):
         other._reward_ = branch._reward_
     return other
+
+
+def bare(branch: Branch) -> Position:
+    """The position that it leads to."""
+    return position_of(branch._key_)
+
+
+def with_fields(position: Position, fields: Mapping[str, Any]) -> Position:
+    """The same position, but for these arguments."""
+    rule, *arguments = position._key_
+    return with_key(position, (rule, *map(fields.get, rule.fields, arguments)))
 
 
 def with_plain_numbers(branch: Any) -> Any:

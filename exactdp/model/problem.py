@@ -35,6 +35,7 @@ class Problem:
     surroundings: Surroundings | None = None  # What the rules read, if the graph came from rules.
     # For a problem that `against` made: the game of two, and the opponent's strategy.
     opponent: "tuple[Problem, Callable[[int, Position], Any]] | None" = None
+    varies: bool = False  # Whether it holds the stand-in for a parameter, which no solver takes.
 
     @property
     def start(self) -> Position:
@@ -47,6 +48,11 @@ class Problem:
 
     def maximising(self) -> "Problem":
         """Every solver maximises. To minimise is to do so with the sign of each reward turned."""
+        if self.varies:
+            raise ModelError(
+                "this problem depends on the parameter of piecewise, so it has no one solution.",
+                "Let the model return it unsolved, or use sweep.",
+            )
         if not self.minimize:
             return self
         return replace(
@@ -107,9 +113,10 @@ class Problem:
             raise ModelError(f"{what} is for games of one player, and this one has two.", remedy)
 
     def __repr__(self) -> str:
+        discount = self.discount if self.varies else exact_text(self.discount)
         return (
             f"<Problem from {self.start!r}: {len(self.graph) - 1:,} positions, "
-            f"turns={self.turns}, discount={exact_text(self.discount)}, minimize={self.minimize}"
+            f"turns={self.turns}, discount={discount}, minimize={self.minimize}"
             f"{', players=2' * (self.players == 2)}>"
         )
 

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 
 from exactdp.support.errors import InputError, MisuseError, ModelError
 from exactdp.support.long_numbers import digits
+from exactdp.support.varying import Varying
 
 Exact: TypeAlias = int | Fraction
 # A result. The only floats are math.inf and -math.inf.
@@ -50,6 +51,8 @@ def result(value: Exact | Value) -> Value:
 
 def printable(value: Exact) -> Fraction:
     """The number as a Fraction that `print` accepts."""
+    if type(value) is not Fraction and isinstance(value, Varying):
+        return value
     bits = max(value.numerator.bit_length(), value.denominator.bit_length())
     if bits > _ALWAYS_PRINTABLE_BITS:
         return LongFraction(value)
@@ -65,6 +68,8 @@ def exact(number: Any, what: str = "the number") -> Exact:
         return number
     if isinstance(number, Decimal):
         return parse_number(str(number))
+    if isinstance(number, Varying):
+        return number
     if hasattr(number, "numerator") and hasattr(number, "denominator"):
         top, bottom = number.numerator, number.denominator
         return int(top) if bottom == 1 else Fraction(int(top), int(bottom))

@@ -1,0 +1,143 @@
+"""Rational functions of the parameter, as pairs of sympy's dense polynomials over the integers.
+
+sympy's own field QQ(p) takes a gcd at every step, which is most of the work. Here a sum is put over
+the least common denominator, of which a game has few, and is reduced only on request.
+"""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+from sympy import ZZ
+from sympy.polys.polyclasses import DMP
+
+from exactdp.support.errors import ModelError
+from exactdp.support.numbers import Exact
+
+Polynomial: TypeAlias = Any
+
+MAX_DEGREE = 500
+SMALLER = "Make the game smaller or shorter, or use sweep, which solves it value by value."
+
+
+def polynomial(coefficients: Iterable[Any]) -> Polynomial:
+    """The highest power comes first, and its coefficient is not 0."""
+    return DMP.new([*map(ZZ, coefficients)], ZZ, 0)
+
+
+def coefficients(f: Polynomial) -> list[int]:
+    return [*map(int, f.to_list())]
+
+
+def _scaled_value(f: Polynomial, x: Exact) -> Any:
+    """f(x) times the denominator of x to the degree of f, which needs no fractions."""
+    top, bottom = x.as_integer_ratio()
+    value, scale = 0, 1
+    for coefficient in f.to_list():
+        value, scale = value * top + coefficient * scale, scale * bottom
+    return value
+
+
+def sign_at(f: Polynomial, x: Exact) -> int:
+    value = _scaled_value(f, x)
+    return int(value > 0) - int(value < 0)
+
+
+def check_degree(degree: int) -> None:
+    if degree > MAX_DEGREE:
+        raise ModelError(
+            f"The formulas of this game pass degree {MAX_DEGREE}, which is the limit.", SMALLER
+        )
+
+
+class Ratio(NamedTuple):
+    top: Polynomial
+    bottom: Polynomial
+
+    @property
+    def degree(self) -> int:
+        return int(max(self.top.degree(), self.bottom.degree()))
+
+    @property
+    def is_zero(self) -> bool:
+        """For every value of the parameter."""
+        return bool(self.top.is_zero)
+
+    def negated(self) -> "Ratio":
+        return Ratio(self.top.neg(), self.bottom)
+
+    def inverse(self) -> "Ratio":
+        return Ratio(self.bottom, self.top)
+
+    def reduced(self) -> "Ratio":
+        """The one form that equal functions share."""
+        if self.is_zero:
+            return ZERO
+        _, top, bottom = self.top.cofactors(self.bottom)
+        return Ratio(top, bottom) if bottom.LC() > 0 else Ratio(top.neg(), bottom.neg())
+
+    def at(self, x: Exact) -> Fraction:
+        if self.is_zero:
+            return Fraction(0)
+        top, bottom = (int(_scaled_value(f, x)) for f in self)
+        surplus: int = self.bottom.degree() - self.top.degree()
+        return Fraction(top, bottom) * Fraction(x.denominator) ** surplus
+
+    def sign(self, x: Exact) -> int:
+        return sign_at(self.top, x) * sign_at(self.bottom, x)
+
+
+def constant(number: Exact) -> Ratio:
+    return Ratio(polynomial([number.numerator] if number else []), polynomial([number.denominator]))
+
+
+ZERO, ONE, MINUS_ONE = constant(0), constant(1), constant(-1)
+
+
+def combination(terms: Iterable[tuple[Ratio, Ratio]]) -> Ratio:
+    """The sum of the products."""
+    total = ZERO
+    for factor, value in terms:
+        if value.is_zero:
+            continue
+        top, bottom = map(_times, factor, value)
+        if total is not ZERO:
+            mine, theirs, bottom = _common(bottom, total.bottom)
+            top = _times(mine, top).add(_times(theirs, total.top))
+        total = Ratio(top, bottom)
+    if total.degree > MAX_DEGREE:
+        total = total.reduced()
+        check_degree(total.degree)
+    return total
+
+
+def product(one: Ratio, other: Ratio) -> Ratio:
+    return combination([(one, other)])
+
+
+def difference(one: Ratio, other: Ratio) -> Ratio:
+    return combination([(ONE, one), (MINUS_ONE, other)])
+
+
+def _times(f: Polynomial, g: Polynomial) -> Polynomial:
+    return g if f.is_one else f if g.is_one else f.mul(g)
+
+
+def _common(f: Polynomial, g: Polynomial) -> tuple[Polynomial, Polynomial, Polynomial]:
+    """What each must be multiplied by to give their least common multiple, and that multiple."""
+    return (ONE.top, ONE.top, f) if f is g or f == g else _least_multiple(f, g)
+
+
+@lru_cache(maxsize=1024)
+def _least_multiple(f: Polynomial, g: Polynomial) -> tuple[Polynomial, Polynomial, Polynomial]:
+    _, only_f, only_g = f.cofactors(g)
+    return only_g, only_f, _times(only_g, f)
+
+
+def over_one_denominator(ratios: list[Ratio]) -> list[Polynomial]:
+    """Polynomials in the same proportions."""
+    bottom = ONE.bottom
+    for ratio in ratios:
+        bottom = _common(ratio.bottom, bottom)[2]
+    return [_times(ratio.top, bottom.exquo(ratio.bottom)) for ratio in ratios]
