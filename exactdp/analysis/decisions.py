@@ -1,8 +1,11 @@
-"""The best actions at a node of a solved game."""
+"""The best actions at a node of a solved game, and whether ties among them need care."""
 
 from collections.abc import Hashable
 
+import numpy as np
+
 from exactdp.exact.solution import Solution
+from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 
 # Stands for the best actions of a position from which the total swings for ever.
@@ -16,3 +19,12 @@ def best_at(solution: Solution, node: int, t: int) -> tuple[Hashable, ...]:
         return solution.best_actions(graph.position(node), t) if graph.is_decision[node] else ()
     except ModelError:
         return NO_TOTAL
+
+
+def can_circle(problem: Problem) -> bool:
+    """Whether play can be kept going for ever, with no discount to make that harmless."""
+    from exactdp.exact.infinite.reach import end_components
+
+    if problem.is_bounded or problem.discount < 1:
+        return False
+    return bool(end_components(problem.graph, np.ones(len(problem.graph.target), bool)).any())

@@ -1,18 +1,23 @@
 """Best play in floats, to draw figures and to guide a search, where fractions would be long.
 
 With P the transitions of the optimal strategy between pairs of a turn and a node, discount
-included, and r their mean rewards:    (I - P) values = r    and    (I - P)' visits = start.
+included, and r their mean rewards:    (I - P) values = r    and    (I - |P|)' visits = start.
+With two players, P is negative where play is handed over, and the visits are those of both.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from exactdp.analysis.listing import Place
 from exactdp.exact.solution import Solution
 from exactdp.model.arrays import spans, strong_components
 from exactdp.model.problem import Problem
 
-MOST_EDGES = 3_000_000  # Counted turn by turn.
+MOST_EDGES = 5_000_000  # Counted turn by turn.
 _HUGE = 10**100
+_SMALL_LOOP = 1_000
 _LEAK = 1e-10  # Play that never ends would leave the equations singular.
 
 
@@ -58,15 +63,20 @@ class Estimates:
             played = solution.strategy(turn.item(i), graph.position(node.item(i)))
             chances[starts[i] + graph.labels[node.item(i)].index(played)] = 1
 
-        # In the order of the components, a game without loops needs no elimination at all.
+        # In the order of the components, small loops need little elimination.
         taken = goes_on & (chances > 0)
         component = strong_components(len(node), source[taken], after[taken])
         rank = np.argsort(np.argsort(component))
-        moves = (chances * factor)[taken], (rank[source[taken]], rank[after[taken]])
-        matrix = eye_array(len(node), format="csc") - csc_array(moves, shape=(len(node),) * 2)
-        order = "NATURAL" if problem.is_bounded else "COLAMD"
-        solver = splu(matrix, permc_spec=order, diag_pivot_thresh=0)  # type: ignore[call-overload]
+        order = "NATURAL" if np.bincount(component).max() <= _SMALL_LOOP else "COLAMD"
+
+        def factored(weights: NDArray[np.float64]) -> Any:
+            moves = weights[taken], (rank[source[taken]], rank[after[taken]])
+            matrix = eye_array(len(node), format="csc") - csc_array(moves, shape=(len(node),) * 2)
+            return splu(matrix, permc_spec=order, diag_pivot_thresh=0)  # type: ignore[call-overload]
+
+        solver = factored(chances * factor)
         self._values = solver.solve(np.bincount(rank[source], chances * pay, len(node)))[rank]
+        solver = solver if problem.players == 1 else factored(chances * abs(factor))
         self._visits = solver.solve((np.arange(len(node)) == rank[0]).astype(float), "T")[rank]
         self._worth = pay + factor * self._values[after] * goes_on
 

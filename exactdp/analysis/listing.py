@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from exactdp.analysis.stakes import is_opponents
 from exactdp.analysis.value_table import VISIT
 from exactdp.exact.infinite.average import LongRun
 from exactdp.exact.solution import Solution
@@ -37,11 +38,15 @@ class Place(NamedTuple):
 
 
 def rules_with(problem: Problem, what: str) -> list[Function]:
-    """The rules, in the order of play, that have an "action" to choose or a turn's "value"."""
+    """The rules, in the order of play, that have an "action" to choose or a turn's "value".
+
+    A fixed opponent's are left out.
+    """
     graph = problem.graph
     wanted = graph.is_decision if what == "action" else graph.is_turn & (graph.kind != ENDING)
     nodes = np.flatnonzero(wanted).tolist() or [START] * (what != "action")
-    return list(dict.fromkeys(graph.rule(node).function for node in nodes))
+    rules = dict.fromkeys(graph.rule(node).function for node in nodes)
+    return [function for function in rules if not is_opponents(function)] or list(rules)
 
 
 class Listing:
@@ -84,8 +89,11 @@ class Listing:
     def unreached(self, where: Mapping[str, Any], states: Sequence[Key] = ()) -> dict[Key, Place]:
         """Each state at each time at which play cannot reach it, solved. `states` adds to them.
 
-        There are none if the state tells the time, as it does when it counts wins and losses.
+        There are none if the state tells the time, as it does when it counts wins and losses,
+        nor for a fixed opponent's rule, whose positions no call can name.
         """
+        if is_opponents(self.function):
+            return {}
         times = self.listed(self.time, where)
         states = list(dict.fromkeys([*self.listed(self.state, where), *states]))
         many_turns = self.turn is not None and not self.follows(self.turn, ())

@@ -204,6 +204,8 @@ class Reading:
         what = "The best actions" if self.show == "action" else "The value"
         if isinstance(solved, LongRun):
             what = "The best actions in the long run" if self.show == "action" else "The bias"
+        if solved.problem.players > 1 and self.show == "value":
+            what += " for the player to move"
         fixed = listing(f"{field} = {label(value)}" for field, value in self.where.items())
         title = f"{what} at {found.function.__name__}{' with ' * bool(fixed)}{fixed.unescape()}"
         if free := self.free(named):

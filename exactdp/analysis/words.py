@@ -99,8 +99,11 @@ class Switch:
     has_threshold: bool
 
     def pick(self, at: At, offered: Sequence[Any]) -> Fixed | None:
-        below, _, first, above = self.settings[tuple(at[field] for field in self.context)]
-        return (below if sum(at[f] for f in self.measure) < first else above).pick(at, offered)
+        if not (setting := self.settings.get(tuple(at[field] for field in self.context))):
+            return None
+        x = sum(at[field] for field in self.measure)
+        is_below = x <= setting.last if self.has_level else x < setting.first  # As it is worded.
+        return (setting.below if is_below else setting.above).pick(at, offered)
 
     @property
     def stretches(self) -> int:
@@ -115,4 +118,20 @@ class Switch:
         return 0.5 + parts + 1.5 * len(self.context) + self.stretches / 50
 
 
-Words: TypeAlias = Clauses | Switch
+@dataclass(frozen=True)
+class Parts:
+    """Where actions are tuples, a rule for each of their parts."""
+
+    parts: tuple["Words", ...]
+
+    def pick(self, at: At, offered: Sequence[Any]) -> Fixed | None:
+        options = zip(*offered, strict=True)
+        picks = [words.pick(at, own) for words, own in zip(self.parts, options, strict=True)]
+        return Fixed(tuple(pick.action for pick in picks if pick)).pick(at, offered)
+
+    @property
+    def length(self) -> float:
+        return sum(words.length for words in self.parts)
+
+
+Words: TypeAlias = Clauses | Switch | Parts

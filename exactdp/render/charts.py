@@ -22,7 +22,7 @@ from scipy import ndimage
 
 from exactdp.render import figures
 from exactdp.render.canvas import Picture, cut, legend, name_ticks, real
-from exactdp.render.cells import in_order, is_number
+from exactdp.render.cells import Cell, in_order, is_number
 from exactdp.render.colours import GREY, INK, TIE, palette
 from exactdp.render.layout import MOST_PANELS, panels
 from exactdp.render.table import Key, Table
@@ -137,6 +137,8 @@ class _Values:
         self._colours = [to_hex(colormaps["YlGnBu"]((i + 0.5) / steps)) for i in range(steps)]
 
     def paint(self, cell: Any) -> Paint:
+        if isinstance(cell, Cell):
+            return "white", cell.text
         if not is_number(cell) or math.isnan(real(cell)):
             return "white", "?" if not is_number(cell) else "∞" if cell > 0 else "−∞"
         return self._colours[bisect(self._levels[1:-1], real(cell))], ""
@@ -165,7 +167,7 @@ def _maps(
         room = int(figure.get_figwidth() // 2)
         across = min(len(parts), room if len(parts) != 4 else 2)
         down = math.ceil(len(parts) / across)
-        figure.set_figheight(0.5 + down * (2.4 if len(parts) == 1 else 1.5))
+        figure.set_figheight(0.5 + down * (2.2 if len(parts) == 1 else 1.5))
         for i, ((fixed, _), grid) in enumerate(zip(parts, grids, strict=True)):
             axes = figure.add_subplot(down, across, i + 1)
             heading = ", ".join(f"{field} = {value}" for field, value in fixed)

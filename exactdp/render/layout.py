@@ -31,9 +31,10 @@ class _Type(NamedTuple):
     character: float
     padding: float
     line: float
+    least: float  # The width of a cell's text, as report.css sets it.
 
 
-_USUAL, _DENSE = _Type(5.1, 12.5, 17.5), _Type(4.3, 3.5, 12.6)
+_USUAL, _DENSE = _Type(5.1, 12.5, 17.5, 15.3), _Type(4.3, 3.5, 12.6, 9.8)
 
 
 class Shown(NamedTuple):
@@ -54,7 +55,7 @@ class Block:
         lines = [[*self.row_fields, *(text for text, _ in self.head[-1])]]
         lines += [[*names, *(cell.text for cell in cells)] for names, cells in self.rows]
         longest = (max(map(len, column)) for column in zip(*lines, strict=True))
-        return sum(size.padding + size.character * length for length in longest)
+        return sum(size.padding + max(size.least, size.character * length) for length in longest)
 
 
 @dataclass

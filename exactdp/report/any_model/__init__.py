@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from markupsafe import Markup
+
 from exactdp.analysis.checks import Allowance, check_solution
 from exactdp.analysis.opening import Opening, openings
 from exactdp.analysis.phrases import headline
@@ -12,6 +14,7 @@ from exactdp.formats.tables import csv_text
 from exactdp.model.position import rule_of
 from exactdp.model.problem import Problem
 from exactdp.report.any_model.distribution import scores
+from exactdp.report.any_model.players import Players
 from exactdp.report.any_model.rules import describe
 from exactdp.report.any_model.strategies import Readings
 from exactdp.report.findings import Findings
@@ -55,14 +58,20 @@ def study(
         "checks": check.as_json(),
         "in_words": [strategy.as_json() for strategy in strategies if strategy.worded],
     }
+    players, headlines = Players(problem), [headline("Value", solution.value)]
+    if players.are_two:
+        answers["edge"] = players.edge(solution.value)
+        headlines += filter(None, [_plain(players.lead(solution.value))])
+    for number, strategy in enumerate(strategies, 1):
+        if csv and strategy.ranges:
+            tables[f"strategy-{number}"] = strategy.ranges.csv()
     if not isinstance(totals, str):
         answers["distribution"] = {"variance": totals.variance, "quantiles": totals.quantiles}
     if csv and not isinstance(totals, str):
         law = ((total, p, decimal_text(p, 12)) for total, p in totals.law.items())
         tables["distribution"] = csv_text(["total", "probability", "decimal"], law)
     context = {
-        "problem": problem,
-        "rules": describe(problem, description),
+        **_rules(problem, description),
         "parameter_help": parameter_help or {},
         "openings": first,
         "opening_fields": _telling_fields(first),
@@ -74,15 +83,22 @@ def study(
         "size": size,
         "csv_rows": rows,
     }
-    headlines = [headline("Value", solution.value)]
     template = "any-model/report.html.j2"
     return Findings(stem, template, parameters or {}, answers, context, headlines, tables, solution)
 
 
 def handout(problem: Problem, *, stem: str, description: str = "") -> Findings:
     """The rules alone."""
-    context = {"problem": problem, "rules": describe(problem, description)}
-    return Findings(stem, "any-model/handout.html.j2", {}, {}, context)
+    return Findings(stem, "any-model/handout.html.j2", {}, {}, _rules(problem, description))
+
+
+def _rules(problem: Problem, description: str) -> dict[str, Any]:
+    rules = describe(problem, description)
+    return {"problem": problem, "rules": rules, "players": Players(problem)}
+
+
+def _plain(markup: Markup) -> str:
+    return markup.replace(Markup("<sup>"), "^").striptags()
 
 
 def _telling_fields(found: list[Opening]) -> list[str]:

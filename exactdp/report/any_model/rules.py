@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from exactdp.analysis.stakes import is_opponents
 from exactdp.model.fields import Fields
 from exactdp.model.graph import END, START
 from exactdp.model.problem import Problem
@@ -45,6 +46,7 @@ def describe(problem: Problem, docstring: str) -> Description:
     notes = [
         RuleNote(rule.name, names[f], rule.is_turn, positions[f], _text(f.__doc__))
         for f, rule in {rule.function: rule for rule in rules}.items()
+        if not is_opponents(f)
     ]
     title, subtitle, rest = _headings(_text(docstring))
     texts = [rest]

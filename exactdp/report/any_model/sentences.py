@@ -7,10 +7,21 @@ from typing import Any
 from markupsafe import Markup
 
 from exactdp.analysis.wording import Decision
-from exactdp.analysis.words import LEAST, MOST, Aim, Clauses, Condition, Fixed, Move, Switch, Words
+from exactdp.analysis.words import (
+    LEAST,
+    MOST,
+    Aim,
+    Clauses,
+    Condition,
+    Fixed,
+    Move,
+    Parts,
+    Switch,
+    Words,
+)
 from exactdp.render.cells import Cell
 from exactdp.render.table import Table
-from exactdp.render.words import label, listing, spans
+from exactdp.render.words import label, listing, ordinal, spans, spelled
 
 _MOST_IN_A_LINE = 16  # Settings. More go in a table.
 _TWO_LEVELS = "An (<i>s</i>, <i>S</i>) rule: when {1} ≤ {2}, choose {0}. Otherwise choose {3}."
@@ -22,13 +33,23 @@ def field_name(field: str) -> Markup:
 
 
 class Sentence:
-    """`text` states the rule. It refers to `table`, if there is one, which `caption` explains."""
+    """`text` states the rule. It refers to `tables`, which stand under their captions."""
 
     def __init__(self, words: Words, decision: Decision) -> None:
         self._decision = decision
-        self.table: Table | None = None
-        self.caption = Markup()
-        self.text = self._clauses(words) if isinstance(words, Clauses) else self._switch(words)
+        self.tables: dict[Markup, Table] = {}
+        if isinstance(words, Parts):
+            self.text = self._parts(words)
+        else:
+            self.text = self._clauses(words) if isinstance(words, Clauses) else self._switch(words)
+
+    def _parts(self, words: Parts) -> Markup:
+        text = Markup("An action has {} parts.").format(spelled(len(words.parts)))
+        for i, own in enumerate(words.parts):
+            part, name = Sentence(own, self._decision.part(i)), ordinal(i + 1).capitalize()
+            text += Markup(" <br>{} part. {}").format(name, part.text)
+            self.tables |= {f"{name} part. " + title: x for title, x in part.tables.items()}
+        return text
 
     def _clauses(self, words: Clauses) -> Markup:
         *clauses, (otherwise, _) = words.clauses
@@ -128,10 +149,10 @@ class Sentence:
         }
         fields = (*words.context, *[""] * (len(columns) > 1))
         cut = max(1, len(fields) - 1)
-        self.table = Table(cells, fields[:cut], fields[cut:], next(iter(columns)))
+        table = Table(cells, fields[:cut], fields[cut:], next(iter(columns)))
         if fields[1:] == ("",) and len(words.settings) <= _MOST_IN_A_LINE:
-            self.table = self.table.arranged([""], words.context)
-        self.caption = Markup("The {}, by {}.").format(subject, context)
+            table = table.arranged([""], words.context)
+        self.tables[Markup("The {}, by {}.").format(subject, context)] = table
         verb = "depend" if len(columns) > 1 else "depends"
         return Markup(" The {} {} on {}.").format(subject, verb, context)
 

@@ -6,14 +6,16 @@ from typing import Any
 
 from markupsafe import Markup
 
+from exactdp.analysis.decisions import can_circle
 from exactdp.analysis.estimates import Estimates, can_estimate
 from exactdp.analysis.listing import Listing, rules_with
 from exactdp.analysis.mistakes import gap
 from exactdp.analysis.tables import Reading
 from exactdp.analysis.wording import Decision, Worded, in_words
 from exactdp.exact.solution import Solution
-from exactdp.render.layout import Layout, lay_out
+from exactdp.render.layout import lay_out
 from exactdp.render.numbers import digit_count
+from exactdp.report.any_model.ranges import Ranges, ranges
 from exactdp.report.any_model.sentences import Sentence
 from exactdp.report.any_model.views import View, view
 from exactdp.support.numbers import Value
@@ -21,7 +23,6 @@ from exactdp.support.numbers import Value
 MOST_RULES = 12
 # Values are drawn from floats past this many, or this much work: the squares of their digits.
 _MOST_VALUES, _MOST_WORK = 10_000, 5 * 10**10
-_CHEAP, _TRIES = 500_000, 6  # Up to that many digits in a solution, so many rules are evaluated.
 
 
 @dataclass(frozen=True)
@@ -39,38 +40,51 @@ class Strategy:
         return Sentence(self.worded.words, self.decision) if self.worded else None
 
     @property
-    def settings(self) -> Layout | None:
-        """The thresholds or levels to which the sentence refers."""
-        if self.sentence is None or (table := self.sentence.table) is None:
-            return None
-        return lay_out(table, table.fields)
-
-    @cached_property
-    def view(self) -> View:
-        what = Markup("The best action at <code>{}</code>").format(self.rule)
-        return view(self.decision.reading, what)
+    def is_optimal(self) -> bool:
+        return self.worded is not None and not self.worded.wrong
 
     @property
+    def settings(self) -> list[View]:
+        """The thresholds or levels to which the sentence refers."""
+        tables = self.sentence.tables.items() if self.sentence else []
+        return [View(caption, lay_out(table, table.fields)) for caption, table in tables]
+
+    @cached_property
+    def ranges(self) -> Ranges | None:
+        return None if self.is_optimal else ranges(self.decision)
+
+    @cached_property
+    def views(self) -> list[View]:
+        what = Markup("The best action at <code>{}</code>").format(self.rule)
+        return self.ranges.views() if self.ranges else [view(self.decision.reading, what)]
+
+    @cached_property
     def reached(self) -> list[tuple[Any, ...]]:
         """The best actions at each choice that play can reach."""
         best = self.decision.best
         return [best[key] for key in self.decision.listing.reached if key in best]
 
-    @property
+    @cached_property
     def ties(self) -> int:
         return sum(len(best) > 1 for best in self.reached)
+
+    @property
+    def may_circle(self) -> bool:
+        return bool(self.ties) and can_circle(self.decision.listing.solved.problem)
 
     def as_json(self) -> dict[str, Any]:
         assert self.worded is not None
         assert self.sentence is not None
-        table = self.sentence.table
+        floats, tables = self.worded.floats, self.sentence.tables.values()
+        settings = [[*key, cell.text] for table in tables for key, cell in table.cells.items()]
         return {
             "rule": self.rule,
             "words": self.sentence.text.striptags(),
-            "settings": table and [[*key, cell.text] for key, cell in table.cells.items()],
+            "settings": settings or None,
             "optimal": not self.worded.wrong,
-            "value": self.worded.value,
-            "loss": self.loss,
+            "value": None if floats else self.worded.value,
+            "loss": None if floats else self.loss,
+            "floats": floats and vars(floats),
         }
 
 
@@ -86,8 +100,7 @@ class Readings:
         listings = (Listing(solution, rule) for rule in rules[:MOST_RULES])
         decisions = [Decision(Reading(found, "action", {}).simplified()) for found in listings]
         decisions = [decision for decision in decisions if decision.best]
-        tries = _TRIES if size * self._digits <= _CHEAP else 1
-        words = in_words(solution, decisions, self._estimates, tries)
+        words = in_words(solution, decisions, self._estimates, size * self._digits)
         self.strategies = [
             Strategy(d, words.get(d), gap(solution.value, words[d].value) if d in words else 0)
             for d in decisions

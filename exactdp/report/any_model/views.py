@@ -30,10 +30,6 @@ class View:
     picture: Picture | None = None
     is_whole: bool = False  # Whether every cell is there to be read.
 
-    @property
-    def kind(self) -> str:
-        return "in a figure" if self.picture else "in a table" if self.is_whole else "in part"
-
 
 def view(reading: Reading, what: Markup, printable: bool = True) -> View:
     """`what` a cell holds opens the caption. Cells that are not `printable` are only drawn."""
@@ -82,6 +78,8 @@ def _merges(table: Table, turn: str | None) -> list[list[str]]:
     """
     actions = (action for cell in table.cells.values() for action in cell)
     rows = [*table.row_fields, *(field for field in table.column_fields if field == turn)]
+    if len(set(table.cells.values())) == 1:
+        return [[*table.fields]]
     is_a_map = (
         bool(table.column_fields)
         and len(table.row_keys) <= _MOST_IN_A_MAP
