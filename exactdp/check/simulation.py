@@ -26,6 +26,7 @@ from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import whole_number
 from exactdp.support.progress import progress
+from exactdp.support.sources import Sourced
 
 MAX_STEPS = 10**10  # In all the runs together: several minutes.
 _TRIAL_RUNS = 100  # A small first batch finds out cheaply that play takes too long.
@@ -34,7 +35,7 @@ _LEAST_WEIGHT = 0.01
 
 
 @dataclass(frozen=True)
-class Simulation:
+class Simulation(Sourced):
     """The mean total reward of the runs, and a 95% confidence interval for its expectation."""
 
     mean: float

@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import inspect
 import sys
+import traceback
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from exactdp.formats.text import unreadable
 from exactdp.model.diagnosis import describe_failure
 from exactdp.model.explore import MAX_POSITIONS, position_limit
 from exactdp.model.problem import Problem
+from exactdp.report.sheet import Sheet
 from exactdp.support.errors import InputError, ModelError
 from exactdp.support.numbers import brief
 
@@ -43,8 +45,24 @@ class Model:
     def function(self) -> Callable[..., Any]:
         """The function that makes the problem, and whose parameters are the options."""
         if self.name in BUILT_IN:
-            module = importlib.import_module(f"exactdp.games.{BUILT_IN[self.name]}")
-            return _problem_function(module, self.name)
+            game = importlib.import_module(f"exactdp.games.{BUILT_IN[self.name]}")
+            return _problem_function(game, self.name)
+        module = self._module()
+        return _problem_function(module, self.name) if module else _data_function(Path(self.name))
+
+    @property
+    def sheet_function(self) -> Callable[..., Any] | None:
+        """The function that makes a sheet, if this is a Python file that has one."""
+        module = None if self.name in BUILT_IN else self._module()
+        sheet: Any = getattr(module, "sheet", None)
+        if isinstance(sheet, Sheet):
+            return lambda: sheet
+        # A model may have a rule or a helper of that name, for a score sheet.
+        is_other = hasattr(module, "problem") and not _knows_of_sheets(sheet)
+        return sheet if callable(sheet) and not is_other else None
+
+    def _module(self) -> ModuleType | None:
+        """None for a data file."""
         path = Path(self.name)
         if not looks_like_model(self.name):
             raise InputError(f"There is no model {self.name!r}.", KINDS)
@@ -54,20 +72,13 @@ class Model:
         except OSError as error:
             raise unreadable(path, error) from None
         if source is None:
-            return _data_function(path)
+            return None
         with _blaming(self.name):
-            module = _load(path.resolve(), source)
-        return _problem_function(module, self.name)
+            return _load(path.resolve(), source)
 
     def __call__(self, **more: Any) -> Problem:
         """The problem, with the typed options and any others."""
-        function, options = self.function, self.options | more
-        for parameter in keywords(function):
-            if parameter.default is parameter.empty and parameter.name not in options:
-                flag = flag_for(parameter.name)
-                raise InputError(f"{self.name} needs the option {flag}.", f"Add {flag} VALUE.")
-        with position_limit(self.max_positions), _blaming(self.name):
-            problem = function(**options)
+        problem = self._run(self.function, self.options | more)
         if not isinstance(problem, Problem):
             raise _fault_in(
                 self.name,
@@ -75,6 +86,26 @@ class Model:
                 "It must end with `return explore(start_position)`.",
             )
         return problem
+
+    def sheet(self, function: Callable[..., Any]) -> Sheet:
+        """What `sheet_function` makes of the typed options."""
+        try:
+            sheet = self._run(function, self.options)
+        except InputError as error:
+            raise _at_its_line(error, Path(self.name)) from error
+        if not isinstance(sheet, Sheet):
+            raise _fault_in(
+                self.name, f"sheet() returns {brief(sheet)}.", "It must return its Sheet."
+            )
+        return sheet
+
+    def _run(self, function: Callable[..., Any], options: dict[str, Any]) -> Any:
+        for parameter in keywords(function):
+            if parameter.default is parameter.empty and parameter.name not in options:
+                flag = flag_for(parameter.name)
+                raise InputError(f"{self.name} needs the option {flag}.", f"Add {flag} VALUE.")
+        with position_limit(self.max_positions), _blaming(self.name):
+            return function(**options)
 
     @property
     def stem(self) -> str:
@@ -92,7 +123,10 @@ class Model:
     @property
     def parameters(self) -> dict[str, Any]:
         """Every parameter's value, typed or default."""
-        return {p.name: self.options.get(p.name, p.default) for p in keywords(self.function)}
+        return self.parameters_of(self.function)
+
+    def parameters_of(self, function: Callable[..., Any]) -> dict[str, Any]:
+        return {p.name: self.options.get(p.name, p.default) for p in keywords(function)}
 
 
 def looks_like_model(word: str) -> bool:
@@ -127,12 +161,27 @@ def _data_function(path: Path) -> Callable[..., Problem]:
 def _problem_function(module: ModuleType, name: str) -> Callable[..., Any]:
     if not hasattr(module, "problem") and hasattr(module, "strategy"):
         raise _fault_in(name, "this is a strategy, not a model.", f"Name the model first. {KINDS}")
+    if not hasattr(module, "problem") and hasattr(module, "sheet"):
+        raise _fault_in(name, "this is a sheet, with no function problem.", "Use `exactdp report`.")
     if not hasattr(module, "problem"):
         raise _fault_in(name, "it has no function named problem.", _RECIPE)
     function: Callable[..., Any] = module.problem
     if not callable(function) or inspect.ismodule(function):
         raise _fault_in(name, "problem is not a function.", _RECIPE)
     return function
+
+
+def _knows_of_sheets(function: Any) -> bool:
+    function = inspect.unwrap(getattr(function, "func", function))
+    if not inspect.isfunction(function):
+        return False
+    return "Sheet" in function.__globals__ or "Sheet" in function.__code__.co_names
+
+
+def _at_its_line(error: InputError, file: Path) -> InputError:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if Path(frame.filename) == file.resolve()]
+    return error.but(file=file, line=lines[-1]) if lines and not error.file else error
 
 
 def _fault_in(name: str, cause: str, remedy: str) -> ModelError:

@@ -3,8 +3,9 @@
 import importlib
 import inspect
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,20 +13,21 @@ from exactdp.cli.command import ModelCommand
 from exactdp.cli.models import BUILT_IN, Model
 from exactdp.cli.options import Keyword, help_text, keywords
 from exactdp.cli.readers import INTEGER, Reader
+from exactdp.report.files import NO_JSON_HANDOUT, check_formats, write_files
+from exactdp.report.findings import Findings
+from exactdp.report.sheet import handout_of, key_of
+from exactdp.support.errors import InputError
 from exactdp.support.files import check_writable
 from exactdp.support.numbers import whole_number
 
-if TYPE_CHECKING:
-    from exactdp.report.findings import Findings
-
 
 class _Report(ModelCommand):
-    """A built-in name stands for its study here, which has options of its own."""
+    """A built-in name stands for its study here, and a file for its sheet if it has one."""
 
     def keywords_of(self, name: str) -> list[inspect.Parameter]:
         if name not in BUILT_IN:
-            return super().keywords_of(name)
-        return [parameter for parameter in keywords(_study(name)) if parameter.name != "seed"]
+            return keywords(Model(name).sheet_function or Model(name).function)
+        return [p for p in keywords(_study(name)) if p.name not in ("seed", "handout")]
 
     def without_model(self, error: click.NoSuchOption, typed: str) -> str:
         commands = [
@@ -38,15 +40,13 @@ class _Report(ModelCommand):
         return f"{error.option_name} needs a study's name. Type\n" + "\nor\n".join(commands)
 
 
-def _study(name: str) -> Callable[..., "Findings"]:
+def _study(name: str) -> Callable[..., Findings]:
     module = importlib.import_module(f"exactdp.studies.{BUILT_IN[name]}")
     study: Callable[..., Findings] = module.study
     return study
 
 
 def _formats(text: str) -> list[str]:
-    from exactdp.report.files import check_formats
-
     formats = [part.strip().lower() for part in text.split(",")]
     check_formats(formats)
     return formats
@@ -63,24 +63,28 @@ def _formats(text: str) -> list[str]:
     help="The kinds of file to write.",
 )
 @click.option("--seed", type=INTEGER, help="Another seed for the simulations.")
-def report(model: Model | None, out: Path, formats: list[str], seed: int | None) -> Iterator[str]:
+@click.option("--handout", is_flag=True, help="Write the questions alone, as STEM-handout.")
+def report(
+    model: Model | None, out: Path, formats: list[str], seed: int | None, handout: bool
+) -> Iterator[str]:
     """Write a report on MODEL as PDF, HTML and JSON.
 
-    dice-trading and shut-the-box each have a full study. With no MODEL, both are written.
+    A Python file with a function sheet(...) gets that sheet's answer key. dice-trading and
+    shut-the-box each have a full study. With no MODEL, both are written.
     """
-    from exactdp.report.files import write_report
-
     seeded = {} if seed is None else {"seed": whole_number(seed, "--seed", 0)}
+    if handout and not (formats := [kind for kind in formats if kind != "json"]):
+        raise InputError(NO_JSON_HANDOUT, "Use --format pdf or html.")
     models = [model] if model else [Model(name) for name in BUILT_IN]
-    for each in models:
-        for kind in formats:
-            check_writable(out / f"{each.stem}.{kind}")
+    stems = [each.stem + "-handout" * handout for each in models]
+    for path in (out / f"{stem}.{kind}" for stem in stems for kind in formats):
+        check_writable(path)
     no_pdf = None
-    for each in models:
-        findings = _findings(each, seeded)
-        written = write_report(findings, out, formats)
+    for each, stem in zip(models, stems, strict=True):
+        findings = _handout(each) if handout else _findings(each, seeded)
+        written = write_files(replace(findings, stem=stem), out, formats)
         no_pdf = no_pdf or written.no_pdf
-        yield each.stem
+        yield stem
         yield from (f"  {line}" for line in findings.headlines)
         yield from (f"  Wrote {path}" for path in written.paths)
     if no_pdf and set(formats) == {"pdf"}:
@@ -89,16 +93,28 @@ def report(model: Model | None, out: Path, formats: list[str], seed: int | None)
         click.echo(no_pdf, err=True)
 
 
-def _findings(model: Model, seeded: dict[str, Any]) -> "Findings":
+def _findings(model: Model, seeded: dict[str, Any]) -> Findings:
     if model.name in BUILT_IN:
         return _study(model.name)(**model.options, **seeded)
+    if function := model.sheet_function:
+        return key_of(model.sheet(function), model.stem, model.parameters_of(function), **seeded)
     from exactdp.report.any_model import study
 
-    return study(
-        model(),
-        stem=model.stem,
-        description=model.description,
-        parameters=model.parameters,
-        parameter_help={p.name: help_text(p.annotation) for p in keywords(model.function)},
-        **seeded,
-    )
+    return study(model(), stem=model.stem, description=model.description, **_told(model), **seeded)
+
+
+def _handout(model: Model) -> Findings:
+    if model.name in BUILT_IN:
+        return _study(model.name)(**model.options, handout=True)
+    if function := model.sheet_function:
+        return handout_of(model.sheet(function), model.stem)
+    from exactdp.report.any_model import handout
+
+    rules = handout(model(), stem=model.stem, description=model.description)
+    return replace(rules, context={**rules.context, **_told(model), "stem": model.stem})
+
+
+def _told(model: Model) -> dict[str, Any]:
+    """What the rules on a model's page say of its parameters."""
+    helps = {p.name: help_text(p.annotation) for p in keywords(model.function)}
+    return {"parameters": model.parameters, "parameter_help": helps}

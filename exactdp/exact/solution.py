@@ -18,6 +18,7 @@ from exactdp.support.clock import peek
 from exactdp.support.errors import ModelError
 from exactdp.support.notebook import html_table, number_cells
 from exactdp.support.numbers import Value, exact_text, result, whole_number
+from exactdp.support.sources import Sourced
 
 # With fewer edges a stage than this, arrays cost more than they save.
 _NARROW_STAGE = 64
@@ -29,13 +30,15 @@ def solve(problem: Problem) -> "Solution":
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Sourced):
     value: Value
 
 
 def evaluate(problem: Problem, strategy: Strategy) -> Evaluation:
     """The exact value of `strategy(t, position)`; with two players, what it guarantees."""
-    return Evaluation(solve(play(problem, strategy).chain).value)
+    # The play is kept, and not the strategy, which may read a variable that changes later.
+    chain = play(problem, strategy).chain
+    return Evaluation(solve(chain).value)._of(chain, problem.players)
 
 
 def optimal_values(problem: Problem) -> Values:

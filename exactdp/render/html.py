@@ -1,6 +1,7 @@
 """A template and plain data to one offline HTML page."""
 
 import html
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,8 +10,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from exactdp.render import charts, figures, layout, markdown, maths, numbers, widths, words
+from exactdp.render import figures, layout, markdown, maths, numbers, widths, words
 from exactdp.render.embedding import font_css
+from exactdp.render.language import Language
+from exactdp.render.verdicts import Verdicts
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package once installed, beside it in a checkout.
@@ -48,20 +51,42 @@ class Outline:
 
 
 def render_html(template: str, context: Mapping[str, Any]) -> str:
-    """Fill in the template. Every value in `context` is escaped, and a missing one is an error."""
-    page = _environment().get_template(template).render(context)
+    """Fill in the template. Every value in `context` is escaped, and a missing one is an error.
+
+    The context may give the page's `lang`, and an `appendix` that has been begun.
+    """
+    page = _filled(template, context)
     return page.replace(_FONTS_GO_HERE, font_css(html.unescape(page)), 1)
 
 
-def _environment() -> Environment:
-    """A new one for each page, since the outline and the appendix fill up as it renders."""
+def render_fragment(template: str, context: Mapping[str, Any]) -> str:
+    """The page as a part of another, such as a notebook. Neither's styles reach the other."""
+    page = _filled(template, context)
+    style = re.sub(
+        r"(?m)^ *(html|body) \{", "& {", (_templates() / "report.css").read_text("utf-8")
+    )
+    content = page[page.index("<header>") : page.rindex("</main>")] + "</main>"
+    return (
+        '<div class="exactdp tex2jax_ignore mathjax_ignore"><style>.exactdp.exactdp.exactdp {\n'
+        f":where(*) {{ all: revert; }}\n{style}& {{ padding: 1em; font-size: 16px; }} }}</style>"
+        f"{content}</div>"
+    )
+
+
+def _templates() -> Path:
+    return next(filter(Path.is_dir, _TEMPLATE_FOLDERS))
+
+
+def _filled(template: str, context: Mapping[str, Any]) -> str:
+    """With a new environment for each page, since the outline and the appendix fill up."""
     environment = Environment(
-        loader=FileSystemLoader(next(filter(Path.is_dir, _TEMPLATE_FOLDERS))),
+        loader=FileSystemLoader(_templates()),
         autoescape=True,
         undefined=StrictUndefined,
         extensions=["jinja2.ext.do", maths.FormulaMarks],
     )
-    appendix = numbers.Appendix()
+    language = Language(lang := context.get("lang", "en"))
+    appendix = context.get("appendix") or numbers.Appendix(language)
     filters = [
         *(appendix.exact, appendix.fraction, numbers.digits, numbers.tex),
         *(numbers.decimal, numbers.scientific, numbers.percent, numbers.integer),
@@ -72,6 +97,7 @@ def _environment() -> Environment:
     environment.filters.update({function.__name__: function for function in filters})
     environment.tests.update(long=numbers.is_long, thin=widths.is_thin)
     environment.globals.update(draw=figures, outline=Outline(), appendix=appendix, zip=zip)
-    environment.globals.update(lay_out=layout.lay_out, chart=charts.chart)
+    environment.globals.update(lay_out=layout.lay_out, lang=lang, _=language)
+    environment.globals.update(verdicts=Verdicts(language))
     environment.globals["m"] = environment.get_template("macros.html.j2").module
-    return environment
+    return environment.get_template(template).render(context)

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from markupsafe import Markup
 
+from exactdp.render.language import Language
 from exactdp.support.numbers import Exact, Value, decimal_text, exact_text
 
 LONGEST_IN_TEXT = 60  # Digits. A longer fraction goes to the appendix.
@@ -58,6 +59,16 @@ def integer(value: Exact) -> str:
     return re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", exact_text(value)).replace("-", "−")
 
 
+def interval(low: float, high: float) -> Markup:
+    """A simulated interval, with enough decimals to tell its ends apart."""
+    ends = (decimal(end, places_within(high - low)) for end in (low, high))
+    return Markup('<span class="nowrap">[{}, {}]</span>').format(*ends)
+
+
+def places_within(width: float) -> int:
+    return 2 if width >= 1 else 3 if width >= 0.01 else 4 if width >= 0.001 or not width else 6
+
+
 def digits(value: Exact | Value) -> Markup:
     """Every digit of `10835/288`. A long one wraps, and still copies as one piece."""
     if isinstance(value, float):
@@ -84,6 +95,7 @@ def tex(value: Exact | Value) -> str:
 class Appendix:
     """Prints exact numbers, and keeps a page of those too long for the text, numbered from 1."""
 
+    say: Language = field(default_factory=Language)
     numbers: dict[Fraction, int] = field(default_factory=dict)
 
     def fraction(self, value: Exact | Value, longest: int = LONGEST_IN_TEXT) -> Markup:
@@ -94,8 +106,10 @@ class Appendix:
         if value not in self.numbers:
             lines = (3 + digit_count(x) // _DIGITS_A_LINE for x in (*self.numbers, value))
             if sum(lines) > _APPENDIX_LINES:
-                kind = "a number" if value.denominator == 1 else "a fraction"
-                return Markup(f"{kind} of {digit_count(value):,}&nbsp;digits")
+                count = self.say.count(digit_count(value))
+                if value.denominator == 1:
+                    return self.say("a number of {count}&nbsp;digits", count=count)
+                return self.say("a fraction of {count}&nbsp;digits", count=count)
         number = self.numbers.setdefault(value, len(self.numbers) + 1)
         return Markup(f'<a class="long" href="#fraction-{number}">F{number}</a>')
 
@@ -105,8 +119,8 @@ class Appendix:
         """`35`, `7/2 = 3.5`, `10835/288 ≈ 37.621528`, or `107.538150 (exactly F1)`."""
         shown = self.fraction(value, longest)
         if is_long(value, longest):
-            return Markup("{} <small>(exactly&nbsp;{})</small>").format(
-                decimal(value, places), shown
+            return Markup("{} <small>({}&nbsp;{})</small>").format(
+                decimal(value, places), self.say("exactly"), shown
             )
         if isinstance(value, float) or value.denominator == 1:
             return shown

@@ -1,7 +1,7 @@
 """Render a study's findings and write the files."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from exactdp.report.findings import Findings
@@ -10,6 +10,7 @@ from exactdp.support.errors import InputError
 from exactdp.support.files import check_writable, write_whole
 
 FORMATS = ("pdf", "html", "json")
+NO_JSON_HANDOUT = "A handout has no JSON, since that holds the answers."
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Written:
     no_pdf: str | None
 
 
-def write_report(findings: Findings, out: Path, formats: Collection[str] = FORMATS) -> Written:
+def write_files(findings: Findings, out: Path, formats: Collection[str] = FORMATS) -> Written:
     """Write the report and its CSV tables into the folder `out`.
 
     Everything is rendered before any file is replaced, so a failure leaves earlier files whole.
@@ -59,6 +60,8 @@ def _render(
 ) -> tuple[dict[str, str | bytes], str | None]:
     from exactdp.render.pdf import NoPangoError, render_pdf
 
+    if "html" not in formats:  # Paper shows no advisor.
+        findings = replace(findings, advised=None)
     made: dict[str, str | bytes] = {"json": findings.json_text()} if "json" in formats else {}
     if "html" in formats or "pdf" in formats:
         made["html"] = html = report_html(findings)

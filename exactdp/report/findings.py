@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -27,6 +27,7 @@ class Findings:
     headlines: Sequence[str] = ()  # Lines for the terminal.
     tables: Mapping[str, str] = field(default_factory=dict)  # NAME: the text of STEM-NAME.csv.
     advised: Solution | None = None  # The game that the HTML page's advisor plays.
+    frame: Callable[[], Mapping[str, Any]] = dict  # More context, which only a page waits for.
 
     def json_text(self) -> str:
         """Fractions and infinities become strings; counts and estimates stay numbers."""

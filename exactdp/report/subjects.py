@@ -1,4 +1,4 @@
-"""`write_report`: the report of a problem or a solution, as one file."""
+"""`write_report`: the report of a problem, a solution or a sheet, as one file."""
 
 from collections.abc import Callable
 from functools import singledispatch
@@ -9,17 +9,18 @@ from typing import Any
 from exactdp.exact.solution import Solution
 from exactdp.model.position import rule_of
 from exactdp.model.problem import Problem
-from exactdp.report.files import FORMATS, rendered
+from exactdp.report.files import FORMATS, NO_JSON_HANDOUT, rendered
 from exactdp.report.findings import Findings
+from exactdp.report.sheet import Sheet, handout_of, key_of
 from exactdp.support.errors import InputError, MisuseError
 from exactdp.support.files import check_writable, write_whole
 from exactdp.support.numbers import brief
 
 
 def write_report(subject: Any, path: str | PathLike[str], *, handout: bool = False) -> None:
-    """Write the report of a `Problem` or `Solution` as `.pdf`, `.html` or `.json`, by the suffix.
+    """Write the report of a `Problem`, `Solution` or `Sheet` as `.pdf`, `.html` or `.json`.
 
-    A handout has the rules, and no answer.
+    A handout has the rules, or a sheet's prose and questions, and no answer.
     """
     if not isinstance(path, str | PathLike):
         raise MisuseError(
@@ -29,6 +30,8 @@ def write_report(subject: Any, path: str | PathLike[str], *, handout: bool = Fal
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         raise InputError(f"{path} names no kind of report.", "End it in .pdf, .html or .json.")
+    if handout and kind == "json":
+        raise InputError(NO_JSON_HANDOUT, "End its name in .pdf or .html.")
     study = study_of(subject)
     check_writable(path)
     write_whole(path, rendered(study(path.stem, handout), kind))
@@ -41,8 +44,8 @@ def study_of(subject: object) -> Callable[[str, bool], Findings]:
     Each kind of subject registers its own.
     """
     raise MisuseError(
-        f"A report is of a problem or a solution, not of {brief(subject)}.",
-        "Pass explore(start_position), or what solve made of it.",
+        f"A report is of a problem, a solution or a sheet, not of {brief(subject)}.",
+        "Pass explore(start_position), what solve made of it, or a Sheet.",
     )
 
 
@@ -58,6 +61,11 @@ def _of_a_model(subject: Problem | Solution) -> Callable[[str, bool], Findings]:
         return any_model.study(subject, stem=stem, description=_docstring(problem), csv=False)
 
     return study
+
+
+@study_of.register
+def _of_a_sheet(sheet: Sheet) -> Callable[[str, bool], Findings]:
+    return lambda stem, handout: handout_of(sheet, stem) if handout else key_of(sheet, stem)
 
 
 def _docstring(problem: Problem) -> str:

@@ -15,7 +15,7 @@ from pypdf import PdfReader
 from viewers import PHONE, chromium_page, html_text, need_pango, pdf_pages
 
 from exactdp.render import figures, html, maths, numbers, pdf, widths
-from exactdp.report.files import write_report
+from exactdp.report.files import write_files
 from exactdp.report.findings import Findings
 from exactdp.report.page import report_html
 from exactdp.support.errors import InputError
@@ -88,7 +88,7 @@ def test_a_missing_value_is_an_error():
 
 def test_a_simple_formula_is_text():
     assert maths.math(r"V_{t+1}(x, d) < k^2 - 1") == (
-        '<span class="nowrap"><i>V</i><sub><i>t</i>+1</sub>(<i>x</i>, <i>d</i>) '
+        '<span class="formula short"><i>V</i><sub><i>t</i>+1</sub>(<i>x</i>, <i>d</i>) '
         "&lt; <i>k</i><sup>2</sup> − 1</span>"
     )
     assert "<img" in maths.math("x_{a_{b}}")
@@ -124,7 +124,7 @@ def test_embedded_fonts_cover_the_text_and_keep_their_notices():
 
 def test_the_pdf_has_answers_contents_page_numbers_and_bookmarks(tmp_path):
     need_pango()
-    written = write_report(SAMPLE, tmp_path)
+    written = write_files(SAMPLE, tmp_path)
     names = ["sample.pdf", "sample.html", "sample.json", "sample-moves.csv"]
     assert [path.name for path in written.paths] == names
     pages = pdf_pages(tmp_path / "sample.pdf")
@@ -161,7 +161,7 @@ def test_the_pdf_takes_in_no_local_file(tmp_path):
 
 
 def test_the_page_fits_a_phone(tmp_path):
-    write_report(SAMPLE, tmp_path, ["html"])
+    write_files(SAMPLE, tmp_path, ["html"])
     with chromium_page(tmp_path / "sample.html", viewport=PHONE) as page:
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
@@ -177,30 +177,30 @@ def test_without_pango_the_rest_is_written(system, command, tmp_path, monkeypatc
     monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
     monkeypatch.setattr(pdf.platform, "system", lambda: system)
     monkeypatch.setattr(pdf.shutil, "which", lambda tool: tool == "apt-get")
-    written = write_report(SAMPLE, tmp_path / "out")
+    written = write_files(SAMPLE, tmp_path / "out")
     assert [path.suffix for path in written.paths] == [".html", ".json", ".csv"]
     assert command in written.no_pdf
     assert capsys.readouterr().out == ""
     (tmp_path / "out" / "sample.pdf").write_text("earlier")
-    assert "from an earlier run" in write_report(SAMPLE, tmp_path / "out", ["pdf"]).no_pdf
+    assert "from an earlier run" in write_files(SAMPLE, tmp_path / "out", ["pdf"]).no_pdf
 
 
 def test_a_failure_leaves_the_earlier_report_whole(tmp_path):
     (tmp_path / "sample.json").write_text("earlier")
     with pytest.raises(UndefinedError):
-        write_report(replace(SAMPLE, context={}), tmp_path)
+        write_files(replace(SAMPLE, context={}), tmp_path)
     (tmp_path / "sample-moves.csv").mkdir()
     with pytest.raises(InputError, match="folder"):
-        write_report(SAMPLE, tmp_path)
+        write_files(SAMPLE, tmp_path)
     with pytest.raises(InputError, match="pdf, html, json"):
-        write_report(SAMPLE, tmp_path, ["docx"])
+        write_files(SAMPLE, tmp_path, ["docx"])
     assert [path.read_text() for path in tmp_path.iterdir() if path.is_file()] == ["earlier"]
 
 
 def test_json_alone_loads_no_rendering_library(tmp_path):
     program = (
-        "import sys, pathlib; from exactdp.report.files import Findings, write_report;"
-        "write_report(Findings('a', '', {}, {}), pathlib.Path(), ['json']);"
+        "import sys, pathlib; from exactdp.report.files import Findings, write_files;"
+        "write_files(Findings('a', '', {}, {}), pathlib.Path(), ['json']);"
         "sys.exit(bool({'jinja2', 'matplotlib', 'weasyprint'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 0

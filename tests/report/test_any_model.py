@@ -14,7 +14,7 @@ from zoo import TOTALS
 from exactdp import ModelError, chance, choose, explore, phase, solve, turn, uniform
 from exactdp.games import dice_trading, shut_the_box
 from exactdp.report import any_model
-from exactdp.report.files import write_report
+from exactdp.report.files import write_files
 from exactdp.report.page import report_html
 from exactdp.support.numbers import exact_text
 
@@ -61,7 +61,7 @@ def test_the_files_of_a_report(tmp_path):
         parameters={"price": Fraction(8)},
         parameter_help={"price": "Revenue for each unit sold."},
     )
-    write_report(findings, tmp_path)
+    write_files(findings, tmp_path)
     text = pdf_text(pdf := tmp_path / "inventory.pdf")
     assert text.startswith("Inventory How much should a shop order each month?")
     for phrase in ["67/16", "Order as many units as fit", "price = 8 Revenue for each unit sold."]:
@@ -202,7 +202,7 @@ def test_markup_stays_text_and_long_names_fit_a_phone(tmp_path):
         return choose({markup: room(long) if name == markup else 1, long: 0})
 
     findings = any_model.study(explore(room(markup)), stem="game", description="<i>Title</i>")
-    write_report(findings, tmp_path, ["html"])
+    write_files(findings, tmp_path, ["html"])
     with chromium_page(tmp_path / "game.html", viewport=PHONE) as page:
         assert page.title() == "<i>Title</i>"
         assert f"the best action is {markup}" in page.inner_text("main")

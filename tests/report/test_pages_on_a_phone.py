@@ -3,7 +3,7 @@
 import pytest
 from viewers import chromium_page
 
-from exactdp.report.files import write_report
+from exactdp.report.files import write_files
 from exactdp.studies.shut_the_box import study, variants
 
 # Once the page has settled: the numbers that an edge cuts, and those that are blurred though whole.
@@ -27,7 +27,7 @@ def page(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(variants, "_QUICK", 0)
         findings = study(tiles=7, games=1000, seeds=1)
-    path = write_report(findings, tmp_path_factory.mktemp("phone"), ["html"]).paths[0]
+    path = write_files(findings, tmp_path_factory.mktemp("phone"), ["html"]).paths[0]
     with chromium_page(path, viewport={"width": 390, "height": 700}, has_touch=True) as opened:
         yield opened
 

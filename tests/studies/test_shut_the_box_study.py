@@ -12,7 +12,7 @@ from box_recursion import Box, at_random, random_rules
 from viewers import html_text, need_pango, pdf_pages
 
 from exactdp import CheckError, InputError
-from exactdp.report.files import write_report
+from exactdp.report.files import write_files
 from exactdp.report.page import report_html
 from exactdp.studies.shut_the_box import results, study, variants
 
@@ -84,7 +84,7 @@ def test_the_committed_report_is_fresh():
 
 def test_the_pdf_holds_the_answers_and_a_card_of_one_page(tmp_path):
     need_pango()
-    write_report(default(), tmp_path, ["pdf"])
+    write_files(default(), tmp_path, ["pdf"])
     pages, answers = pdf_pages(tmp_path / "shut-the-box.pdf"), default().answers
     for phrase in ["1699941233/9795520512", "17.3543%", "3.1096%", "1+9 on 10", "Matter of Stats"]:
         assert phrase in pages[0]
@@ -201,7 +201,7 @@ def test_the_words_follow_the_options(quick, rules, said, unsaid):
 
 
 def test_every_link_leads_to_a_section_or_to_a_file_of_the_report(quick, tmp_path):
-    paths = write_report(quick(tiles=7), tmp_path, ["html"]).paths
+    paths = write_files(quick(tiles=7), tmp_path, ["html"]).paths
     page = paths[0].read_text("utf-8")
     links = set(re.findall('<a [^>]*href="([^"]*)"', page))
     anchors = {f"#{name}" for name in re.findall(' id="([^"]*)"', page)}

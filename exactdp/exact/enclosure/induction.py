@@ -30,6 +30,7 @@ from exactdp.model.layers import MAX_TURNS
 from exactdp.model.problem import Problem, check_problem
 from exactdp.support.numbers import Exact, Value, printable, whole_number
 from exactdp.support.progress import progress
+from exactdp.support.sources import Sourced
 
 MAX_DIGITS = 1_000
 EXACT_TURNS = 200  # Up to here the exact value is as quick.
@@ -40,7 +41,7 @@ _SHORTEST_WALK = 32
 
 
 @dataclass(frozen=True)
-class Enclosure:
+class Enclosure(Sourced):
     """`low <= value <= high`. If they are further apart than was asked, `reason` says why."""
 
     low: Value
@@ -56,11 +57,11 @@ def enclose(problem: Problem, *, digits: int = 30) -> Enclosure:
     most_solved = EXACT_TURNS if problem.players == 1 else MAX_TURNS
     if problem.turns is None or problem.turns <= most_solved or not problem.graph.has_loops:
         value = solve(problem).value
-        return Enclosure(value, value)
+        return Enclosure(value, value)._of(problem, digits)
     problem.check_one_player(
         f"A horizon above {MAX_TURNS:,} turns", "Use fewer turns, or leave the horizon out."
     )
-    return Induction(problem, digits).enclosure()
+    return Induction(problem, digits).enclosure()._of(problem, digits)
 
 
 def _precision(backup: BellmanOperator, turns: int, digits: int, degree: int) -> tuple[int, int]:

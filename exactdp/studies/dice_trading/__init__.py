@@ -6,7 +6,9 @@ from typing import Annotated
 
 from exactdp.model.explore import collector_paused
 from exactdp.report.findings import Findings
-from exactdp.studies.dice_trading.rules import Rules, resale_values
+from exactdp.report.sheet import handout_of, key_of
+from exactdp.studies.dice_trading.rules import SHEET_RESALE, Rules, resale_values
+from exactdp.studies.dice_trading.sheet import sheet
 
 
 @collector_paused()
@@ -23,10 +25,13 @@ def study(
         "By default 0,2,4,5,8, cut short or continued with 8.",
     ] = None,
     seed: Annotated[int, "Seed of the simulations."] = 0,
+    handout: bool = False,
 ) -> Findings:
-    """Answer the 13 questions of the dice trading sheet."""
+    """Answer the 13 questions of the dice trading sheet, or only ask them."""
     rules = Rules(turns, price, faces, max_dice, max_dice_doubling, seed=seed)
     rules = replace(rules, resale=resale_values(resale, rules.max_dice_doubling))
+    if handout:
+        return handout_of(sheet(rules), "dice-trading")
     # Late, so that --help and a refused option do not wait for sympy.
     from exactdp.studies.dice_trading import long_sentences, phrases, sentences
     from exactdp.studies.dice_trading.questions import answer_all
@@ -39,15 +44,15 @@ def study(
         answers={key: answer.data for key, answer in answers.items()},
         context={
             "rules": rules,
-            "sheet": Rules(seed=seed),
             "phrase": phrases,
             "say": sentences,
             "say_long": long_sentences,
-            "resale_given": resale is not None,
+            "is_resale_continued": resale is None and len(rules.resale) > len(SHEET_RESALE),
             "contexts": {key: answer.context for key, answer in answers.items()},
             "checks": [check for answer in answers.values() for check in answer.checks],
         },
         headlines=[f"{k[0]}({k[1]}) {a.headline}" for k, a in answers.items() if a.headline],
         # Game 2 has both kinds of decision, and is the harder to play from a rule in words.
         advised=answers["2a"].playable or answers["1e"].playable,
+        frame=lambda: key_of(sheet(rules), "dice-trading").context,
     )

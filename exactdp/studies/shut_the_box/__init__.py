@@ -7,8 +7,10 @@ from exactdp import InputError
 from exactdp.games import shut_the_box as rules
 from exactdp.model.explore import collector_paused
 from exactdp.report.findings import Findings
+from exactdp.report.sheet import handout_of, key_of
 from exactdp.studies.shut_the_box.answers import answers, context, headlines
 from exactdp.studies.shut_the_box.results import POST_GAMES, Results
+from exactdp.studies.shut_the_box.sheet import sheet
 from exactdp.support.numbers import whole_number
 
 MAX_GAMES = 10**9
@@ -32,11 +34,14 @@ def study(
         "Runs of the post's method, each with the next seed: unless given, as many as "
         "30,000,000 games allow, up to 12.",
     ] = None,
+    handout: bool = False,
 ) -> Findings:
     """Shut the Box: exact best play, rules of thumb, and an audit of a simulated strategy."""
     game = rules.house_rules(tiles, dice, faces, winning_sum, one_die, max_tiles, score)
     games, seed = whole_number(games, "games", 1, MAX_GAMES), whole_number(seed, "seed", 0)
     seeds = None if seeds is None else whole_number(seeds, "seeds", 1, MAX_SEEDS)
+    if handout:
+        return handout_of(sheet(game), "shut-the-box")
     if (size := rules.most_positions(game)) > MAX_POSITIONS:
         raise InputError(
             f"These rules have up to {size:,} positions, and the report takes {MAX_POSITIONS:,}.",
@@ -57,4 +62,5 @@ def study(
         headlines=headlines(results),
         tables=results.space.tables(),
         advised=results.space.solution,
+        frame=lambda: key_of(sheet(game), "shut-the-box").context,
     )

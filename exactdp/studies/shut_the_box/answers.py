@@ -8,6 +8,7 @@ from exactdp.studies.shut_the_box.audit import Audit
 from exactdp.studies.shut_the_box.culling import LEVEL
 from exactdp.studies.shut_the_box.opening import first_dice
 from exactdp.studies.shut_the_box.results import POST_GAMES, Results
+from exactdp.studies.shut_the_box.sheet import dice
 from exactdp.studies.shut_the_box.skin import skin
 from exactdp.support.numbers import Value, decimal_text, exact_text
 
@@ -80,7 +81,9 @@ def context(results: Results) -> dict[str, Any]:
         "half": Fraction(1, 2),
         "first_dice": first_dice(space),
         "strategy_rows": len(space.groups),
-        "checks": results.checks,
+        "checks": list(results.checks.values()),
+        "check_of": results.checks,
+        "dice": dice(results.game),
         "skin": skin(results.game),
     }
 

@@ -1,0 +1,171 @@
+"""How each kind of answer reads on the page, in the terminal and in the JSON."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import accumulate, islice
+from typing import Any
+
+from markupsafe import Markup, escape
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from exactdp.analysis.checks import Check
+from exactdp.analysis.phrases import in_a_line
+from exactdp.model.law import Law
+from exactdp.render import figures
+from exactdp.render.canvas import Picture
+from exactdp.render.cells import is_number
+from exactdp.render.language import Language
+from exactdp.render.layout import Layout, lay_out
+from exactdp.render.maths import equation, math
+from exactdp.render.numbers import Appendix, decimal, digits, is_long
+from exactdp.render.snapshot import Snapshot
+from exactdp.render.table import Table
+from exactdp.render.words import label
+from exactdp.report.sheet.questions import Formula
+from exactdp.support.numbers import Value, decimal_text
+
+MOST_CELLS = 1_500  # That are printed, on some three pages. A larger table is drawn.
+_MOST_MERGED = 20_000
+_MOST_OUTCOMES, _FEW_OUTCOMES, _MOST_BARS = 36, 6, 200
+_BRIEF, _LONGEST_PROBABILITY = 16, 40  # Digits.
+_BRIEF_LATEX = 90  # Characters.
+
+
+@dataclass(frozen=True)
+class View:
+    """A numbered table or figure."""
+
+    caption: str
+    layout: Layout | None = None
+    picture: Picture | Snapshot | None = None
+    rows: Sequence[Sequence[str]] = ()  # Of a plain table, the heading first.
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of the things that answer a question."""
+
+    data: dict[str, Any]  # Its entry in the JSON.
+    lead: str = ""  # What `line` gives, unless the sheet's own words say so.
+    line: Markup = field(default_factory=Markup)  # Set off as the answer.
+    brief: Markup = field(default_factory=Markup)  # The same, for the first page.
+    plain: str = ""  # The same, for the terminal.
+    views: Sequence[View] = ()
+    check: Check | None = None  # A row of the table of checks.
+    checked: Markup = field(default_factory=Markup)
+
+
+def number(value: Value, appendix: Appendix) -> Part:
+    data = {"kind": "number", "value": value, "decimal": decimal_text(value, 12)}
+    brief = Markup("≈&nbsp;") + decimal(value) if is_long(value, _BRIEF) else appendix.exact(value)
+    return Part(data, line=appendix.exact(value), brief=brief, plain=in_a_line(value, 60))
+
+
+def formula(shown: Formula) -> Part:
+    is_short = len(shown.latex) <= _BRIEF_LATEX and r"\begin" not in shown.latex
+    return Part(
+        {"kind": "expression", **vars(shown)},
+        line=math(rf"\displaystyle {shown.latex}") if is_short else equation(shown.latex),
+        brief=math(shown.latex) if is_short else Markup(),
+        plain=shown.text * is_short,
+    )
+
+
+def figure(shown: Snapshot, say: Language) -> Part:
+    """Its title is in the figure already. A label with maths is left to the figure too."""
+    is_plain = shown.x and shown.y and "$" not in shown.x + shown.y
+    caption = say("{y} against {x}.", x=shown.x, y=shown.y) if is_plain else Markup()
+    view = View(caption[:1].upper() + caption[1:] if shown.y[1:2].islower() else caption)
+    return Part({"kind": "figure", "title": shown.title}, views=[replace(view, picture=shown)])
+
+
+def law(shown: Law[Any], appendix: Appendix) -> Part:
+    say = appendix.say
+    data = {"kind": "law", "outcomes": list(shown), "probabilities": list(shown.values())}
+    is_numeric = all(isinstance(x, int | Fraction) and is_number(x) for x in shown)
+    views = [_law_table(shown, say)] if len(shown) <= _MOST_OUTCOMES or not is_numeric else []
+    if not is_numeric:
+        return Part(data, views=views)
+    if len(shown) > _FEW_OUTCOMES:
+        views.append(_law_figure(shown, say))
+    mean, variance = number(shown.mean, appendix), number(shown.variance, appendix)
+    return replace(
+        mean,
+        data=data | {"mean": shown.mean, "variance": shown.variance},
+        lead=say("Mean:"),
+        line=say("{mean}, with variance {variance}", mean=mean.line, variance=variance.line),
+        plain=f"mean {mean.plain}",
+        views=views,
+    )
+
+
+def _law_table(shown: Law[Any], say: Language) -> View:
+    caption, listed = say("The exact law."), list(shown)
+    if len(shown) > _MOST_OUTCOMES:
+        listed = sorted(shown, key=shown.__getitem__, reverse=True)[:_MOST_OUTCOMES]
+        words = "The {count} likeliest of {total} outcomes."
+        caption = say(words, count=len(listed), total=say.count(len(shown)))
+        caption += " " + say("The JSON file has them all.")
+    rows = [[say("outcome"), say("probability"), say("exactly")]]
+    rows += [[escape(label(x)), decimal(shown[x]), digits(shown[x])] for x in listed]
+    is_too_long = any(is_long(shown[x], _LONGEST_PROBABILITY) for x in listed)
+    return View(caption, rows=[row[:2] for row in rows] if is_too_long else rows)
+
+
+def _law_figure(shown: Law[Any], say: Language) -> View:
+    chances = dict(sorted(shown.items()))
+    draw, y = figures.bars, say("probability")
+    if len(shown) > _MOST_BARS:
+        chances = dict(zip(chances, accumulate(chances.values()), strict=True))
+        draw, y = figures.lines, say("chance of at most")
+    marks = {str(say("mean")): shown.mean}
+    picture = draw({"": chances}, say("outcome"), y, percent=True, at_x=marks, height=1.8)
+    return View(say("The law, and its mean."), picture=picture)
+
+
+def table(shown: Table, say: Language) -> Part:
+    data = {"kind": "table", "title": shown.title, "cells": shown.records()}
+    return Part(data, views=[_table_view(shown, say)] if shown else [])
+
+
+def _table_view(shown: Table, say: Language) -> View:
+    """Every cell if a page holds them, perhaps merged; or a few pages; or a figure."""
+    caption = say.of_a_table(shown.title)
+    merges = [(), shown.row_fields, shown.fields] if shown.name == "action" else [()]
+    for merge in merges if len(shown) <= _MOST_MERGED else []:
+        if (layout := lay_out(shown, merge)).fits_a_page:
+            return View(caption, _in_words_of(say, layout))
+    if len(shown) > MOST_CELLS:
+        from exactdp.render.charts import chart
+
+        if drawn := chart(shown):
+            return View(f"{caption} {say.of_a_table(drawn[1])}", picture=_relabelled(say, drawn[0]))
+        total = say.count(len(shown))
+        some = say("The first {count} of {total} cells.", count=say.count(MOST_CELLS), total=total)
+        caption = Markup(" ").join([caption, some, say("The JSON file has them all.")])
+        first = set(islice(shown.cells, MOST_CELLS))
+        shown = shown.rekeyed(lambda key: key if key in first else None)
+    return View(caption, _in_words_of(say, lay_out(shown)))
+
+
+def _in_words_of(say: Language, layout: Layout) -> Layout:
+    for block in layout.blocks:
+        if not block.column_fields:
+            block.head[0] = [(say.of_a_table(text), span) for text, span in block.head[0]]
+        for _, cells in block.rows:
+            cells[:] = [
+                cell._replace(text=say.of_a_table(cell.text)) if "tie" in cell.style else cell
+                for cell in cells
+            ]
+    return replace(layout, key=[say.of_a_table(sentence) for sentence in layout.key])
+
+
+def _relabelled(say: Language, picture: Picture) -> Picture:
+    def draw(canvas: Figure) -> None:
+        picture.draw(canvas)
+        for text in canvas.findobj(Text):
+            text.set_text(say.of_a_table(text.get_text()))
+
+    return replace(picture, draw=draw)

@@ -1,0 +1,179 @@
+"""The solvers' results as answers, each with the independent checks that suit it."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from markupsafe import Markup
+
+from exactdp.analysis.checks import Check, check_equations, check_solution, check_value, confirm
+from exactdp.analysis.simulation import simulate
+from exactdp.check.floats import solve_float
+from exactdp.check.simulation import Simulation
+from exactdp.exact.enclosure.induction import Enclosure, enclose
+from exactdp.exact.infinite.average import LongRun
+from exactdp.exact.solution import Evaluation, Solution, solve
+from exactdp.model.play import follow
+from exactdp.render.numbers import Appendix, decimal, interval, places_within
+from exactdp.render.verdicts import Verdicts
+from exactdp.report.sheet.parts import Part, number
+from exactdp.support.errors import CheckError, ModelError
+from exactdp.support.numbers import Value, decimal_text
+from exactdp.support.progress import OutOfTimeError, time_limit
+from exactdp.support.sources import source_of
+
+T = TypeVar("T")
+
+RUNS = 20_000
+SECONDS = 60  # Of CPU time, for the checks of one result.
+SHORT_HORIZON = 1_000
+_NO_SOURCE = "No check: this result is a copy, and does not know its problem."
+
+
+class Results:
+    """`label` names the result in a failed check, and `seed` is that of its simulation."""
+
+    def __init__(self, appendix: Appendix, label: str, seed: int) -> None:
+        self.appendix, self.say, self.label, self.seed = appendix, appendix.say, label, seed
+        self.notes: list[str] = []
+
+    def part(self, result: Any) -> Part:
+        kinds: dict[type, Callable[[Any], Part]] = {
+            Solution: self._solution,
+            Evaluation: self._evaluation,
+            LongRun: self._long_run,
+            Enclosure: self._enclosure,
+            Simulation: self._simulation,
+        }
+        part = next(make(result) for kind, make in kinds.items() if isinstance(result, kind))
+        if not part.check:
+            checks = {**part.data.get("checks", {}), "notes": self.notes}
+            said = filter(None, [part.checked, *self.say.notes(tuple(self.notes))])
+            part = replace(
+                part, data=part.data | {"checks": checks}, checked=Markup(" ").join(said)
+            )
+        return part
+
+    def _solution(self, best: Solution) -> Part:
+        lead = "Optimal value:" if best.problem.players == 1 else "Value for the first player:"
+        check = check_solution(self.label, best, runs=RUNS, seed=self.seed, seconds=SECONDS)
+        return self._with(self._value("solve", lead, best.value), check, "the optimal value")
+
+    def _evaluation(self, result: Evaluation) -> Part:
+        chain, players = self._source(result) or (None, 1)
+        lead = "Value of the strategy:" if players == 1 else "Value that the strategy guarantees:"
+        part = self._value("evaluate", lead, result.value)
+        if chain is None:
+            return part
+        played = solve(chain)  # Only an opponent has decisions left.
+        confirm(f"The value in {self.label}", result.value, played.value)
+        check = check_solution(
+            self.label, played, runs=RUNS, seed=self.seed, bellman=False, seconds=SECONDS
+        )
+        return self._with(part, check, "the value")
+
+    def _long_run(self, result: LongRun) -> Part:
+        part = self._value("long_run", "Best average a turn:", result.gain)
+        holds = check_equations(result, SECONDS, self.notes)
+        said = self.say("The equations of the gain and the bias hold exactly at every position.")
+        return replace(part, data=part.data | {"checks": {"bellman": holds}}, checked=said * holds)
+
+    def _enclosure(self, bounds: Enclosure) -> Part:
+        part = self._value("enclose", "Optimal value:", bounds.low)
+        if bounds.low != bounds.high:
+            part = self._between(part, bounds.low, bounds.high)
+        ends = {"low": bounds.low, "high": bounds.high, "reason": bounds.reason}
+        part = replace(part, data=part.data | ends)
+        if not (source := self._source(bounds)):
+            return part
+        problem, digits = source
+        said = self.say("A separate floating-point solver agrees with these bounds.")
+        if problem.exceeds_turn_limit:
+            problem = replace(problem, turns=SHORT_HORIZON)
+            bounds = enclose(problem, digits=digits)
+            said = self.say(
+                "No other method reaches this horizon. At {turns} turns, a separate floating-point "
+                "solver agrees with the bounds that the same method gives.",
+                turns=self.say.count(SHORT_HORIZON),
+            )
+        if not (floats := self._attempt("float check", lambda: solve_float(problem))):
+            return part
+        value, error = (x if math.isinf(x) else Fraction(x) for x in vars(floats).values())
+        if not bounds.low - error <= value <= bounds.high + error:
+            raise CheckError(f"{self.label}: floats give {floats.value!r}, outside the bounds.")
+        checks = {"turns": problem.turns, "floats": vars(floats)}
+        return replace(part, data=part.data | {"checks": checks}, checked=said)
+
+    def _between(self, part: Part, low: Value, high: Value) -> Part:
+        """The ends are rounded outwards, two places after the first in which they may differ."""
+        width = Fraction(high - low)
+        places = max(0, 2 + len(str(width.denominator // width.numerator)))
+        unit = Fraction(1, 10**places)
+        ends = [decimal_text(x * unit, places) for x in (low // unit, -(-high // unit))]
+        shown = [Markup('<span class="nowrap">{}</span>').format(x.replace("-", "−")) for x in ends]
+        line = self.say("proven to lie between {low} and {high}", low=shown[0], high=shown[1])
+        is_settled = decimal_text(low) == decimal_text(high)
+        return replace(
+            part,
+            data={"kind": "enclose", "value": None},
+            line=line,
+            brief=Markup("≈&nbsp;") + decimal(low) if is_settled else line,
+            plain=f"about {decimal_text(low)}" if is_settled else " to ".join(ends),
+        )
+
+    def _simulation(self, result: Simulation) -> Part:
+        places = places_within(result.high - result.low)
+        mean, ends = decimal(result.mean, places), interval(result.low, result.high)
+        line = self.say("{mean}, with the 95% interval {interval}", mean=mean, interval=ends)
+        plain = f"simulated {result.mean:.6g}, 95% interval {result.low:.6g} to {result.high:.6g}"
+        part = Part({"kind": "simulate", **vars(result)}, self.say("Simulated mean:"), line, line)
+        part, source = replace(part, plain=plain), self._source(result)
+        check = (
+            self._attempt("exact check", lambda: self._exactly(result, *source)) if source else None
+        )
+        if not check:
+            return part
+        exact = number(check.value, self.appendix)
+        part = replace(part, data=part.data | {"runs": check.runs, "exact": check.value})
+        part = self._with(part, check, "the value")
+        said = self.say("The exact value of the same strategy is {value}.", value=exact.brief)
+        return replace(part, checked=said + " " + part.checked)
+
+    def _exactly(
+        self, result: Simulation, problem: Any, strategy: Any, runs: int, seed: int
+    ) -> Check:
+        with warnings.catch_warnings(action="ignore"):  # The first run has told of any doubts.
+            is_same = simulate(problem, strategy, runs, seed=seed) == result
+        if not is_same:
+            raise ModelError("The strategy no longer plays as it did when it was simulated.")
+        chain = follow(problem, strategy).chain
+        check = check_value(self.label, chain, solve(chain).value)
+        return replace(check, simulation=result, runs=int(runs))
+
+    def _value(self, kind: str, lead: str, value: Value) -> Part:
+        part = number(value, self.appendix)
+        return replace(part, data=part.data | {"kind": kind}, lead=self.say(lead))
+
+    def _with(self, part: Part, check: Check, subject: str) -> Part:
+        said = Verdicts(self.say).sentences(check, subject)
+        return replace(
+            part, data=part.data | {"checks": check.as_json()}, check=check, checked=said
+        )
+
+    def _source(self, result: Any) -> tuple[Any, ...]:
+        source = source_of(result)
+        self.notes += [_NO_SOURCE] * (not source)
+        return source
+
+    def _attempt(self, name: str, method: Callable[[], T]) -> T | None:
+        try:
+            with time_limit(SECONDS):
+                return method()
+        except ModelError as error:
+            self.notes.append(f"No {name}. {error.fault}")
+        except OutOfTimeError:
+            self.notes.append(f"No {name}. It would take too long here.")
+        return None
