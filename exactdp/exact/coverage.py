@@ -4,11 +4,13 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+import numpy as np
+
 from exactdp.model.explore import check_position
 from exactdp.model.extension import explore_from
-from exactdp.model.graph import CHOICE
+from exactdp.model.graph import CHOICE, START
 from exactdp.model.matching import PLAYING, Matcher, forced_action
-from exactdp.model.position import Position, rule_of
+from exactdp.model.position import BeforeFirstTurn, Position, WithinTurn, rule_of
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 
@@ -51,6 +53,25 @@ class Coverage(Generic[S]):
     def _matcher(self) -> Matcher:
         return Matcher(self.problem)
 
+    @cached_property
+    def _opening_rules(self) -> set[Callable[..., object]]:
+        """The functions of the rules that play meets before the first turn, and never later."""
+        graph = self.problem.graph
+        if graph.opening == START:
+            return set()
+        before, later = (
+            {graph.rules[number].function for number in np.unique(numbers).tolist()}
+            for numbers in np.split(graph.rule_numbers[START:], [graph.opening - START])
+        )
+        return before - later
+
+    def _opens(self, position: Position, t: int) -> bool:
+        """Whether it lies before the first turn, where a phase has one more turn to come."""
+        if t or type(position) is WithinTurn:
+            return False
+        is_marked = type(position) is BeforeFirstTurn
+        return is_marked or rule_of(position).function in self._opening_rules
+
     def locate(self, position: Position, t: int, must_match: bool = False) -> Place[S]:
         if (latest := self._latest) and latest[0] is position and latest[1] == t:
             return latest[2]
@@ -60,7 +81,7 @@ class Coverage(Generic[S]):
             self._latest = position, t, place
             return place
         # Whatever a strategy asks while it is played in another problem is about that problem.
-        position = self._matcher.own(position, must_match or PLAYING.get() is not None)
+        position = self._matcher.own(position, must_match or PLAYING.get())
         if not self._find(position, t):
             self._extend([(t, position)], self.problem.max_positions)
         place = self._find(position, t)
@@ -85,7 +106,10 @@ class Coverage(Generic[S]):
         # What play cannot reach is a side show, and must not take far longer than the game.
         most = min(self.problem.max_positions, 4 * (len(self.problem.graph) + len(missing)) + 10**5)
         failed: list[tuple[int, Position]] = []
-        batches, effort = [missing] if missing else [], _MOST_FAILURES
+        kinds = (
+            [x for x in missing if self._opens(x[1], x[0]) == opens] for opens in (False, True)
+        )
+        batches, effort = list(filter(None, kinds)), _MOST_FAILURES
         while batches:
             batch = batches.pop()
             try:
@@ -102,17 +126,25 @@ class Coverage(Generic[S]):
         has_clock = self.problem.turns is not None
         for solver, start in self._parts:
             if t >= start or not has_clock:
+                graph = solver.problem.graph
                 try:
-                    node = solver.problem.graph.find(position, t - start)
+                    node = graph.find(position, t - start)
                 except TypeError:
                     check_position(position)
                     raise
-                if node is not None and solver.covers(node, t - start):
+                if node is None or not solver.covers(node, t - start):
+                    continue
+                # Only in the problem itself does a bare position mean whichever visit it has.
+                is_any_visit = solver is self.first and type(position) is not BeforeFirstTurn
+                if is_any_visit or (node < graph.opening) == self._opens(position, t):
                     return Place(solver, node, t - start)
         return None
 
     def _extend(self, wanted: list[tuple[int, Position]], most: int) -> None:
+        """Either all the positions lie before the first turn, or none does."""
+        t, position = wanted[0]
+        opens = self._opens(position, t)
         if self.problem.turns is None:
             wanted = [(0, position) for _, position in wanted]
-        more, start = explore_from(self.problem, self._matcher, wanted, most)
+        more, start = explore_from(self.problem, self._matcher, wanted, most, opens)
         self._parts.append((self._solve(more), start))

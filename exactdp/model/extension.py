@@ -16,7 +16,16 @@ from exactdp.model.graph import END, START, UNPLAYED
 from exactdp.model.matching import Matcher
 from exactdp.model.play import against
 from exactdp.model.player import Strategy
-from exactdp.model.position import Branch, Handover, Position, position_of, rule_of, turn
+from exactdp.model.position import (
+    Branch,
+    Handover,
+    Position,
+    bare,
+    phase,
+    position_of,
+    rule_of,
+    turn,
+)
 from exactdp.model.problem import Problem
 from exactdp.model.rule import Opponents
 from exactdp.model.steps import Chance, Choice, Step, choose
@@ -24,39 +33,55 @@ from exactdp.support.clock import note, peek, settling
 from exactdp.support.errors import ModelError
 
 _RUN_AGAIN = 8  # Positions, and a thousand times as many once there is reason to doubt.
+_NO_CLOCK = (
+    "The opponent's strategy uses t, and a position that play cannot reach has no turn of its own, "
+    "so it is solved as if in turn 0. Give explore turns=, or a strategy that ignores t."
+)
 
 
 @dataclass(eq=False)
 class Lobby:
-    """A made-up start, one turn early, from which play enters each position in its turn."""
+    """A made-up start, from which play enters each position in its turn."""
 
     entries: dict[int, list[Branch]]
 
+    @phase
+    def before_play(self) -> Step:
+        return choose(dict(enumerate(self.entries[0])))
+
     @turn
     def asked_about(self, t: int) -> Step:
+        """It leads to the phases of turn `t`, and to the turns that follow it."""
         later = [self.asked_about(t + 1)] if t < max(self.entries) else []
         return choose(dict(enumerate([*self.entries.get(t, ()), *later])))
 
 
 def explore_from(
-    problem: Problem, matcher: Matcher, wanted: Sequence[tuple[int, Branch]], most: int
+    problem: Problem, matcher: Matcher, wanted: Sequence[tuple[int, Branch]], most: int, opens: bool
 ) -> tuple[Problem, int]:
-    """A problem that reaches each (t, position), and the `t` of its own turn 0."""
+    """A problem that reaches each (t, position), and the `t` of its own turn 0.
+
+    With `opens`, the positions are phases before the first turn.
+    """
     if problem.opponent:
-        game, strategy = problem.opponent
-        more, offset = explore_from(game, Matcher(game), [(t, _handed(x)) for t, x in wanted], most)
+        game, strategy, reads_t = problem.opponent
+        if reads_t and problem.turns is None:
+            warnings.warn(_NO_CLOCK, stacklevel=6)
+        handed = [(t, _handed(position)) for t, position in wanted]
+        more, offset = explore_from(game, Matcher(game), handed, most, opens)
         return against(more, partial(_from_turn, offset, strategy)), offset
     entries = defaultdict(list)
     for t, position in wanted:
-        if t == problem.turns and not rule_of(position).is_turn:
+        if t == problem.turns and not (rule_of(position).is_turn or opens):
             raise ModelError(
                 f"{position!r} is a phase, and play has stopped by turn {t}.", "Lower t."
             )
         entries[t - rule_of(position).is_turn].append(position)
     offset = min(entries)
     turns = None if problem.turns is None else problem.turns - offset
-    _check_unchanged(problem, matcher, [position_of(branch._key_) for _, branch in wanted])
-    start = Lobby(dict(entries)).asked_about(offset)
+    _check_unchanged(problem, matcher, [bare(branch) for _, branch in wanted])
+    lobby = Lobby(dict(entries))
+    start = lobby.before_play() if opens else lobby.asked_about(offset)
     with collector_paused():
         graph = build(start, turns, problem.players, most, matcher.redefined)
     question = problem.discount, problem.minimize, problem.final, most, problem.players

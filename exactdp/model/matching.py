@@ -12,14 +12,13 @@ from contextvars import ContextVar
 from typing import Any
 
 from exactdp.model.graph import END
-from exactdp.model.position import Branch, Position, position_of, rule_of, with_key
+from exactdp.model.position import Branch, Position, bare, position_of, rule_of, with_key
 from exactdp.model.problem import Problem
 from exactdp.model.rule import Rule, rule_behind
 from exactdp.model.steps import Choice
 from exactdp.support.errors import ModelError
 
-# The problem in which a strategy is being played at this moment.
-PLAYING: ContextVar[Problem | None] = ContextVar("PLAYING", default=None)
+PLAYING = ContextVar("PLAYING", default=False)  # Whether a strategy is being asked for its move.
 
 
 class Matcher:
@@ -60,7 +59,7 @@ class Matcher:
         ours = self._own_rule(theirs, must_match=False)
         if ours is None or ours is theirs or ours.function.__module__ != theirs.function.__module__:
             return branch
-        return with_key(branch, self.own(position_of(branch._key_), must_match=False)._key_)
+        return with_key(branch, self.own(bare(branch), must_match=False)._key_)
 
     def _own_rule(self, theirs: Rule, must_match: bool) -> Rule | None:
         if theirs in self.reached:

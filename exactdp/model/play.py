@@ -74,4 +74,4 @@ def against(problem: Problem, strategy: Strategy) -> Problem:
         )
     for doubt in player.doubts() or played.doubts:
         warnings.warn(doubt, stacklevel=2)
-    return replace(played.chain, opponent=(problem, strategy))
+    return replace(played.chain, opponent=(problem, strategy, bool(reads_t)))

@@ -96,7 +96,7 @@ class Player:
         return settling(partial(self._ask, node), t, taken) if self._decides[node] else t
 
     def _ask(self, node: int, t: int) -> Taken:
-        token = PLAYING.set(self.problem)
+        token = PLAYING.set(True)
         try:
             answer = self.strategy(t, self.graph.position(node))
         finally:

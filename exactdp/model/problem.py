@@ -33,8 +33,8 @@ class Problem:
     # `final`. Nodes that are missing pay 0.
     end_values: dict[int, Exact] = field(default_factory=dict)
     surroundings: Surroundings | None = None  # What the rules read, if the graph came from rules.
-    # For a problem that `against` made: the game of two, and the opponent's strategy.
-    opponent: "tuple[Problem, Callable[[int, Position], Any]] | None" = None
+    # For a problem that `against` made: the game, the opponent's strategy, and whether that uses t.
+    opponent: "tuple[Problem, Callable[[int, Position], Any], bool] | None" = None
     varies: bool = False  # Whether it holds the stand-in for a parameter, which no solver takes.
 
     @property

@@ -237,3 +237,33 @@ def test_a_position_with_its_own_day_needs_its_turn():
     for ask in best.value_at, best.best_actions, best.action_values:
         with pytest.warns(UserWarning, match=r"rent\(n=5\) in turn 5.*t=5"):
             assert ask(rent(5)) == ask(rent(5), 0)
+
+
+@phase
+def set_up(cost):
+    return choose({"invest": work(2) - cost, "skip": work(0), "rush": overtime(cost)})
+
+
+@turn
+def work(wage):
+    return overtime(wage)
+
+
+@phase
+def overtime(wage):
+    return wage + work(wage) if wage <= 2 else work(1) - 9
+
+
+@pytest.mark.parametrize("question", [{"turns": 3}, {"turns": 0}, {"discount": Fraction(2, 3)}])
+def test_another_start_before_the_first_turn_has_all_its_turns(question):
+    solution, other = solve(explore(set_up(4), **question)), explore(set_up(5), **question)
+    assert solution.action_values(set_up(5)) == solve(other).action_values(set_up(5))
+    assert evaluate(other, solution.strategy).value == solve(other).value
+
+
+def test_a_phase_keeps_its_value_whatever_was_asked_before():
+    solution = solve(explore(set_up(4), turns=3))
+    assert solution.cover([(0, set_up(5)), (0, set_up(6)), (1, set_up(5))]) == []
+    assert solution.value_at(set_up(5)) == 3 * 2 - 5
+    assert solution.value_at(set_up(5), 1) == 0
+    assert solution.value_at(overtime(5)) == 2 * 1 - 9  # Within turn 0, as it was before.

@@ -277,3 +277,20 @@ def test_what_does_not_carry_over_is_refused(tmp_path):
         against(explore(toss()), print)
     with pytest.raises(ModelError, match="depends on t"):
         against(pig(4), lambda t, at: "hold" if t < 4 else "roll")
+
+
+def test_an_unreached_position_against_an_opponent_who_tells_the_time():
+    @turn
+    def play(n, prize):
+        after = -play(n + 1, prize)
+        return 0 if n == 4 else choose({"take": prize + after, "pass": after})
+
+    def late(t, at):
+        return "take" if t >= 2 else "pass"
+
+    timed = solve(against(explore(play(0, 1), players=2, turns=9), late))
+    assert timed.value_at(play(2, 5), 2) == 0
+    untimed = solve(against(explore(play(0, 1), players=2), late))
+    with pytest.warns(UserWarning, match="as if in turn 0") as caught:
+        untimed.value_at(play(2, 5), 2)
+    assert caught[0].filename == __file__

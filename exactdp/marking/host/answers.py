@@ -147,7 +147,7 @@ class Host:
         position = self._position(*described)
         # A solution that the submission made must know that our positions are of another game.
         if matching := sys.modules.get("exactdp.model.matching"):
-            matching.PLAYING.set(self)
+            matching.PLAYING.set(True)
         return self.strategy(t, position)
 
     def _position(self, number: int, name: str, fields: Any, kind: Any, values: Any) -> Position:
