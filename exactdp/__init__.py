@@ -14,7 +14,6 @@ from exactdp.formats.arrays import from_arrays
 from exactdp.formats.drn_export import write_drn
 from exactdp.formats.gymnasium import from_gymnasium
 from exactdp.formats.models import read_model
-from exactdp.formats.notices import ImportNotice
 from exactdp.marking.batch import mark
 from exactdp.marking.verdicts import Mark
 from exactdp.model.explore import explore
@@ -37,6 +36,7 @@ from exactdp.render.table import Table
 from exactdp.report.sheet import Sheet
 from exactdp.report.subjects import write_report
 from exactdp.support.errors import CheckError, InputError, ModelError
+from exactdp.support.notices import ImportNotice
 
 __all__ = [
     "CheckError",

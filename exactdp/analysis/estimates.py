@@ -23,7 +23,7 @@ _LEAK = 1e-10  # Play that never ends would leave the equations singular.
 
 def can_estimate(problem: Problem) -> bool:
     graph = problem.graph
-    numbers = [*graph.reward_table[0], *problem.end_values.values()]
+    numbers = [*graph.rewards.table, *problem.end_values.values()]
     edges = sum(graph.degree[nodes].sum() for _, nodes in problem.reached())
     return 0 < edges <= MOST_EDGES and -_HUGE < min(numbers) <= max(numbers) < _HUGE
 
@@ -56,7 +56,7 @@ class Estimates:
         factor[graph.flips[edge]] *= -1
         ends = np.zeros(len(graph))
         ends[list(problem.end_values)] = list(map(float, problem.end_values.values()))
-        rewards, which = graph.reward_table
+        rewards, which = graph.rewards.table, graph.rewards.codes
         pay = np.array(rewards, dtype=float)[which[edge]] + factor * ends[target] * ~goes_on
         chances = np.array([p for x in range(len(graph)) for p in _chances(problem, x)])[edge]
         for i in np.flatnonzero(graph.is_decision[node]).tolist():

@@ -38,7 +38,7 @@ def stakes_of(problem: Problem) -> Stakes | None:
     if game.players == 1:
         return None
     graph = game.graph
-    rewards, which = graph.reward_table
+    rewards, which = graph.rewards.table, graph.rewards.codes
 
     def paid(edges: Mask) -> set[Exact]:
         return {rewards[i] for i in np.unique(which[edges]).tolist()}

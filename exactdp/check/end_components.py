@@ -66,8 +66,7 @@ def sources(graph: Graph, edges: Mask) -> Mask:
 
 def reward_signs(graph: Graph) -> Indices:
     """For each edge, the exact sign of its reward."""
-    table, place = graph.reward_table
-    return np.array([(reward > 0) - (reward < 0) for reward in table])[place]
+    return np.array([(r > 0) - (r < 0) for r in graph.rewards.table])[graph.rewards.codes]
 
 
 class _Edges:

@@ -144,7 +144,7 @@ class _Games:
     def rounding_error(self) -> float:
         """An allowance, so that play without chance still has its value in the interval."""
         problem = self.problem
-        numbers = [problem.discount, *problem.end_values.values(), *self.graph.reward_table[0]]
+        numbers = [problem.discount, *problem.end_values.values(), *self.graph.rewards.table]
         if self.largest < 2**52 and all(number.denominator == 1 for number in numbers):
             return 0.0
         return 8 * self.additions * math.ulp(self.largest)

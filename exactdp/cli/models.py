@@ -17,12 +17,12 @@ from typing import Annotated, Any
 
 from exactdp.cli.options import flag_for, keywords
 from exactdp.formats.models import SUFFIXES, read_model, unpacked_name
-from exactdp.formats.text import unreadable
 from exactdp.model.diagnosis import describe_failure
 from exactdp.model.explore import MAX_POSITIONS, position_limit
 from exactdp.model.problem import Problem
 from exactdp.report.sheet import Sheet
 from exactdp.support.errors import InputError, ModelError
+from exactdp.support.files import cannot_read
 from exactdp.support.numbers import brief
 
 BUILT_IN = {"dice-trading": "dice_trading", "shut-the-box": "shut_the_box"}
@@ -70,7 +70,7 @@ class Model:
             with path.open("rb") as file:
                 source = file.read() if path.suffix.lower() == ".py" else None
         except OSError as error:
-            raise unreadable(path, error) from None
+            raise cannot_read(path, error) from None
         if source is None:
             return None
         with _blaming(self.name):

@@ -92,8 +92,8 @@ class Planner:
 
     def _batch(self, nodes: Indices) -> Batch:
         edges, starts = spans(self.graph.first, nodes)
-        table, reward_of = self.graph.reward_table
-        rewards, reward_of = _subset(table, reward_of[edges].astype(np.intp))
+        paid = self.graph.rewards
+        rewards, reward_of = _subset(paid.table, paid.codes[edges].astype(np.intp))
         is_lottery = self.rank[nodes[0]] % 2
         totals, total_of = _subset(self.totals, self.total_of[nodes]) if is_lottery else ([], nodes)
         return Batch(

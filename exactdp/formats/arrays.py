@@ -20,11 +20,11 @@ import numpy as np
 from exactdp.formats.columns import Column, bounds, column
 from exactdp.formats.explicit import ImportedProblem, problem_of
 from exactdp.formats.moves import Moves, checked_moves, of_move
-from exactdp.formats.notices import notify
 from exactdp.model.arrays import Indices, spans
 from exactdp.model.explore import collector_paused
 from exactdp.support import floats
 from exactdp.support.errors import InputError
+from exactdp.support.notices import notify
 from exactdp.support.numbers import Exact, brief
 
 _SHAPES = (

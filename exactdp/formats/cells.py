@@ -9,6 +9,7 @@ from functools import lru_cache
 from exactdp.support.errors import InputError
 from exactdp.support.numbers import brief, exact_text, parse_number
 
+WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # A name that is read as an int.
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = re.compile(r"[\s']*[=+\-@]")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+(/\d+|(\.\d+)?(e[+-]?\d+)?)|inf)", re.ASCII)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from exactdp.formats import cells
 from exactdp.formats.moves import Moves, Transition, moves_of_table
-from exactdp.formats.notices import listed, notify
 from exactdp.formats.tables import Row, read_table
 from exactdp.support import floats
 from exactdp.support.errors import InputError
+from exactdp.support.notices import listed, notify
 from exactdp.support.numbers import brief
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
@@ -29,7 +29,6 @@ _HEADINGS = {
 }
 _TRUE = ("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero")
 _FALSE = ("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "")
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _DAY_NUMBERS = range(36_526, 73_051)  # How a spreadsheet stores the dates from 2000 to 2099.
 
 
@@ -104,7 +103,7 @@ def _kind_of_names(kind: str, given: list[str]) -> Callable[[str], Hashable]:
     """Names that are all whole numbers become ints, so that they sort and compare as numbers."""
     names = dict.fromkeys(given)
     _notify_of_twins(kind, names)  # First, as a twin may be the cause of an error.
-    return int if all(map(_WHOLE_NUMBER.fullmatch, names)) else str
+    return int if all(map(cells.WHOLE_NUMBER.fullmatch, names)) else str
 
 
 def _number(row: Row, column: str) -> floats.Number:

@@ -29,11 +29,11 @@ from numpy.typing import NDArray
 from exactdp.formats.columns import Column, column
 from exactdp.formats.drn_header import CUT_OFF, INDEX, Header, interval_model, read_header
 from exactdp.formats.moves import Moves, checked_moves
-from exactdp.formats.notices import listed
 from exactdp.formats.text import read_bytes, text_of
 from exactdp.model.arrays import Indices, Mask
 from exactdp.support import floats
 from exactdp.support.errors import InputError
+from exactdp.support.notices import listed
 from exactdp.support.numbers import Exact, brief
 
 _STATE = re.compile(rf'state\s+{INDEX}\b\s*+(?:\[([^\]]*)\])?((?:"[^"]*"|[^\[\]"])*+)')

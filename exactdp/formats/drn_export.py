@@ -15,17 +15,16 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from exactdp.formats.drn_header import EXPORT_MARK
-from exactdp.formats.notices import notify
-from exactdp.formats.storm_query import Choice, Query, query_for
+from exactdp.formats.storm_query import END_STATE, Choice, Query, query_for
 from exactdp.model.graph import CHANCE, CHOICE, END, START
 from exactdp.model.problem import Problem, check_problem
 from exactdp.support.errors import InputError
 from exactdp.support.files import check_writable, write_whole
+from exactdp.support.notices import notify
 from exactdp.support.numbers import Exact, brief, exact_text
 from exactdp.support.progress import progress
 
 Place: TypeAlias = tuple[int, int]  # A turn, always 0 where there is no horizon, and a node.
-_OVER: Place = (0, END)
 
 
 class _State(NamedTuple):
@@ -70,7 +69,7 @@ class _Unrolled:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.graph = problem, problem.graph
-        self.numbers = {(0, START): 0, _OVER: 1}
+        self.numbers = {(0, START): 0, (0, END): END_STATE}
         self.waiting = deque(self.numbers)
         # A lottery that only one action leads to is written as that action's outcomes.
         only_once = np.bincount(self.graph.target, minlength=len(self.graph)) == 1
@@ -84,7 +83,7 @@ class _Unrolled:
     def _choices(self, t: int, node: int) -> list[Choice]:
         graph = self.graph
         if node == END or (t == self.problem.turns and graph.is_turn[node]):
-            return [Choice("stop", self.problem.end_values.get(node, 0), {1: 1})]
+            return [Choice("stop", self.problem.end_values.get(node, 0), {END_STATE: 1})]
         if graph.kind[node] != CHOICE:
             return [self._lottery("chance" if graph.kind[node] == CHANCE else "next", 0, t, node)]
         choices = []
@@ -110,7 +109,7 @@ class _Unrolled:
                 then = 0 if self.problem.turns is None or target == END else t + ticks
                 outcomes[self._number((then, target))] += goes_on
             if goes_on != probability:
-                outcomes[1] += probability - goes_on
+                outcomes[END_STATE] += probability - goes_on
         return outcomes
 
     def _number(self, place: Place) -> int:
@@ -124,7 +123,7 @@ def _text(problem: Problem, query: Query) -> str:
     signs = {"reward": 1, "negated": -1} if query.is_negated else {"reward": 1}
     body, states, choices, pays = io.StringIO(), 0, 0, False
     for state in progress(_Unrolled(problem), "Exporting", "states"):
-        label = {0: " init", 1: " end"}.get(states, "")
+        label = {0: " init", END_STATE: " end"}.get(states, "")
         body.write(f"state {states} [{', '.join('0' for _ in signs)}]{label}\n")
         body.write(f"//[{_described(problem, *state.place)}]\n")
         for name, reward, outcomes in state.choices:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from exactdp.formats.notices import listed, notify
 from exactdp.support.errors import InputError
+from exactdp.support.notices import listed, notify
 from exactdp.support.numbers import brief
 
 # DRN has no word for minimising, so our exports say what they mean in a comment.

@@ -11,7 +11,6 @@ import numpy as np
 from exactdp.formats.cells import tidy
 from exactdp.formats.columns import bounds
 from exactdp.formats.moves import OVER, Moves
-from exactdp.formats.notices import listed
 from exactdp.model import rewards
 from exactdp.model.arrays import Coded, Indices
 from exactdp.model.columns import from_columns
@@ -24,6 +23,7 @@ from exactdp.model.problem import Problem
 from exactdp.model.steps import Next, Step, chance, choose
 from exactdp.support import floats
 from exactdp.support.errors import InputError
+from exactdp.support.notices import listed
 from exactdp.support.numbers import Exact, brief
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from exactdp.formats.columns import Column, bounds
 from exactdp.formats.moves import Moves
-from exactdp.formats.notices import listed, notify
 from exactdp.model.arrays import Indices, Mask, strong_components
+from exactdp.support.notices import listed, notify
 
 
 def stopping_at(moves: Moves, goal: Mask, prize: int) -> Moves:

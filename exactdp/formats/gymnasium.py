@@ -7,17 +7,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from exactdp.formats.cells import WHOLE_NUMBER
 from exactdp.formats.explicit import ImportedProblem, problem_of
 from exactdp.formats.moves import Transition, moves_of_table, of_move
-from exactdp.formats.notices import listed, notify
 from exactdp.support import floats
 from exactdp.support.errors import InputError
+from exactdp.support.notices import listed, notify
 from exactdp.support.numbers import Exact, brief
 
 _Table: TypeAlias = dict[Hashable, dict[Hashable, list[Transition]]]
 
 _FORM = "P[state][action] is a list of (probability, next state, reward, terminated)."
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # The wrappers that leave the game as it is. A time limit has a notice of its own.
 _WATCHER = re.compile(r"TimeLimit|OrderEnforcing|.*Checker|Monitor|Record.*|.*Render.*")
 
@@ -170,7 +170,7 @@ def _name(given: Any) -> Hashable:
         return tuple(x if isinstance(x, bool | str) else _name(x) for x in name)
     if isinstance(name, int) or (isinstance(name, float) and name.is_integer()):
         return int(name)
-    if isinstance(name, str) and _WHOLE_NUMBER.fullmatch(name):
+    if isinstance(name, str) and WHOLE_NUMBER.fullmatch(name):
         return int(name)
     try:
         hash(name)

@@ -8,12 +8,12 @@ from exactdp.formats.csv_model import read_csv_model
 from exactdp.formats.drn import Drn, read_drn
 from exactdp.formats.explicit import ImportedProblem, problem_of
 from exactdp.formats.moves import Moves
-from exactdp.formats.notices import listed, notify
 from exactdp.formats.tables import TABLE_SUFFIXES
 from exactdp.formats.text import PACKED_SUFFIXES, blaming
 from exactdp.model.explore import collector_paused
 from exactdp.support.errors import InputError
 from exactdp.support.floats import Fractions
+from exactdp.support.notices import listed, notify
 from exactdp.support.numbers import Exact
 
 SUFFIXES = (*TABLE_SUFFIXES, ".drn")

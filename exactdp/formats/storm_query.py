@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from exactdp.support.numbers import Exact
 
-_END = 1
+END_STATE = 1
 
 
 class Choice(NamedTuple):
@@ -65,7 +65,7 @@ def _endless(states: Sequence[list[Choice]], allowed: Callable[[Choice], bool]) 
         for i, choice in choices.items():
             for target in choice.outcomes:
                 leading_to[target].append((state, i))
-    doomed = [_END, *(state for state, choices in enumerate(left) if not choices)]
+    doomed = [END_STATE, *(state for state, choices in enumerate(left) if not choices)]
     while doomed:
         for state, i in leading_to.pop(doomed.pop(), ()):
             if left[state].pop(i, None) and not left[state]:

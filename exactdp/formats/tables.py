@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exactdp.formats import cells
-from exactdp.formats.notices import listed, notify
 from exactdp.formats.text import MAX_BYTES, blaming, error_at, lines_of, read_bytes, text_of
 from exactdp.formats.workbook import Stored, Uncalculated, is_workbook, read_sheets
 from exactdp.support.errors import InputError
+from exactdp.support.notices import listed, notify
 from exactdp.support.numbers import Value, brief, exact_text, parse_number
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
@@ -89,7 +89,7 @@ class Row:
         sign = -1 if numeral.startswith("-") else 1
         return sign * math.inf if numeral.lstrip("+-") in _INFINITIES else self.number(column)
 
-    def error(self, cause: str, remedy: str = "") -> InputError:
+    def error(self, cause: str, remedy: str) -> InputError:
         return error_at(self.table.path, self.line, cause, remedy)
 
     def blaming(self, column: str) -> AbstractContextManager[None]:

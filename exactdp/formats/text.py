@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from exactdp.support.errors import InputError
+from exactdp.support.files import cannot_read
 
 MAX_BYTES = 256 * 2**20
 PACKED_SUFFIXES = (".gz", ".xz", ".tar")
@@ -16,7 +17,7 @@ _PACKERS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma"}
 _TEXT_BYTES = bytes([*range(0x09, 0x0E), *range(0x20, 0x100)])
 
 
-def error_at(path: Path, line: int | None, cause: str, remedy: str = "") -> InputError:
+def error_at(path: Path, line: int | None, cause: str, remedy: str) -> InputError:
     """An error that points into a file, or with no line, at all of it."""
     return InputError(cause, remedy).but(file=path, line=line)
 
@@ -37,7 +38,7 @@ def read_bytes(path: Path) -> bytes:
             with path.open("rb") as file:
                 data = _within_limit(file)
         except OSError as error:
-            raise unreadable(path, error) from None
+            raise cannot_read(path, error) from None
         try:
             return _unpacked(data)
         except (InputError, MemoryError):
@@ -46,10 +47,6 @@ def read_bytes(path: Path) -> bytes:
             raise InputError(
                 "the archive is damaged or cut off.", "Fetch or pack it again."
             ) from None
-
-
-def unreadable(path: Path, error: OSError) -> InputError:
-    return error_at(path, None, f"Cannot read it: {error.strerror}.", "Check the name.")
 
 
 def check_size(size: int) -> None:

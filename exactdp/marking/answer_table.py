@@ -12,13 +12,13 @@ from typing import Any
 from exactdp.analysis.phrases import either
 from exactdp.analysis.value_table import VISIT, column
 from exactdp.formats.cells import folded
-from exactdp.formats.notices import ImportNotice, listed
 from exactdp.formats.tables import Row, read_table
 from exactdp.marking.ranges import Bounds, read_range
 from exactdp.marking.spellings import Spellings
 from exactdp.model.fields import Fields
 from exactdp.model.graph import CHOICE, START, Graph
 from exactdp.support.errors import InputError
+from exactdp.support.notices import ImportNotice, listed
 from exactdp.support.numbers import brief
 
 TURN = "the turn"  # Stands beside the fields' names, and cannot be one of them.

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from exactdp.formats.notices import listed
 from exactdp.formats.tables import TABLE_SUFFIXES
 from exactdp.marking.archives import MAX_BYTES, is_archive, unpack
 from exactdp.marking.hand_ins import File, HandIn, files_in
@@ -16,6 +15,7 @@ from exactdp.marking.sources import CODE, PROGRAMS
 from exactdp.marking.uses import Uses
 from exactdp.marking.verdicts import SubmissionError
 from exactdp.support.errors import InputError
+from exactdp.support.notices import listed
 
 _MOST_COPIED = 256 * 2**20  # Bytes of each file or folder that lies beside a single file.
 

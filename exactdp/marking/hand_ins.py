@@ -12,12 +12,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from exactdp.formats.notices import listed
 from exactdp.formats.tables import TABLE_SUFFIXES
 from exactdp.marking.archives import is_archive, top_names, unpack
 from exactdp.marking.sources import PROGRAMS
 from exactdp.support.errors import InputError
 from exactdp.support.files import cannot_read
+from exactdp.support.notices import listed
 
 # Moodle names a folder so, or in its flat downloads puts this before each file's own name.
 _MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")

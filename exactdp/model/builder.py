@@ -5,7 +5,6 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from fractions import Fraction
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -20,7 +19,7 @@ from exactdp.model.position import Branch, Handover, Key, Paid, Position, with_p
 from exactdp.model.rewards import scattered
 from exactdp.model.size import Size
 from exactdp.model.steps import Chance, Choice, Fork
-from exactdp.support.numbers import Exact, is_numpy_integer, plain
+from exactdp.support.numbers import CONSTANT_TYPES, Exact, is_numpy_integer, plain
 from exactdp.support.progress import progress
 
 # What doubles in size each turn must be caught early. After that a sample will do, and a prime
@@ -28,7 +27,6 @@ from exactdp.support.progress import progress
 _CHECK_FIRST, _CHECK_EVERY = 256, 251
 _MOST_UNCHECKED_EDGES = 50_000
 _REMEMBERED_PHASES = _FIRST_DIVE = 20_000
-_CONSTANT = {int, Fraction}
 
 Rename = Callable[[Any], Any]
 
@@ -169,7 +167,7 @@ class _Builder:
                             reward = branch if type(branch) is int else diagnosis.payoff(branch)
                             branch = None
                         # A reward that varies may be 0 for some values only.
-                        if type(reward) not in _CONSTANT or reward:
+                        if type(reward) not in CONSTANT_TYPES or reward:
                             paying.append(stored + len(targets))
                             rewards.append(reward)
                         if branch is None:

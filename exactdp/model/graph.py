@@ -14,7 +14,7 @@ from exactdp.model.keys import Keys
 from exactdp.model.position import BeforeFirstTurn, Key, Position, WithinTurn, position_of
 from exactdp.model.rewards import Rewards
 from exactdp.model.rule import Rule
-from exactdp.support.numbers import Exact, brief
+from exactdp.support.numbers import brief
 
 END = 0  # The game is over. A bare number is an edge to this node, which has no edges.
 START = 1
@@ -88,10 +88,6 @@ class Graph:
         """`odds`, edge by edge, with 1 for each action."""
         pairs = zip(self.odds, self.degree.tolist(), strict=True)
         return list(chain.from_iterable(odds or (1,) * degree for odds, degree in pairs))
-
-    @property
-    def reward_table(self) -> tuple[list[Exact], Indices]:
-        return self.rewards.table, self.rewards.codes
 
     def paying(self, rewards: Rewards) -> "Graph":
         """The same graph with other rewards. What has been worked out about it is kept."""

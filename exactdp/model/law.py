@@ -11,13 +11,21 @@ from typing import Any, TypeVar
 from exactdp.support import floats
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.notebook import html_table, number_cells
-from exactdp.support.numbers import Exact, brief, exact, exact_text, plain, printable
+from exactdp.support.numbers import (
+    CONSTANT_TYPES,
+    Exact,
+    brief,
+    exact,
+    exact_text,
+    plain,
+    printable,
+)
 from exactdp.support.varying import Varying
 
 T = TypeVar("T", bound=Hashable)
 U = TypeVar("U", bound=Hashable)
 
-_WHOLE, _CONSTANT = {int}, {int, Fraction}
+_WHOLE = {int}
 _FROM_FLOATS = (
     "Fraction(1 / 6) keeps a float's rounding: write Fraction(1, 6), "
     "or give the floats to Law.from_floats."
@@ -168,7 +176,7 @@ def _whole_weights(law: Mapping[T, Any], what: str) -> tuple[tuple[T, ...], tupl
     if not _WHOLE.issuperset(map(type, odds)):
         name = "the " + what
         numbers = [exact(weight, name) for weight in odds]
-        if not _CONSTANT.issuperset(map(type, numbers)):
+        if not CONSTANT_TYPES.issuperset(map(type, numbers)):
             return *_varying_weights(outcomes, numbers, what), 1
         ratios = [number.as_integer_ratio() for number in numbers]
         denominator = math.lcm(*[bottom for _, bottom in ratios])

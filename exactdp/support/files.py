@@ -41,7 +41,7 @@ def check_writable(path: Path) -> None:
 
 
 def cannot_read(path: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot read {path}: {error.strerror}.", "Check the name.")
+    return InputError(f"Cannot read it: {error.strerror}.", "Check the name.").but(file=path)
 
 
 def _cannot_write(path: Path, error: OSError) -> InputError:

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from numbers import Rational
 from typing import Any, NamedTuple
 
-_LONG_BITS = 2_000  # Below this, `str` works however the interpreter's limit on digits is set.
+LONG_BITS = 2_000  # Below this, `str` works however the interpreter's limit on digits is set.
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX)
 
 
@@ -23,7 +23,7 @@ class _Reduced(NamedTuple):
 
 
 def fraction(top: int, bottom: int) -> Fraction:
-    if bottom.bit_length() < _LONG_BITS or not (gmpy2 := _gmpy2()):
+    if bottom.bit_length() < LONG_BITS or not (gmpy2 := _gmpy2()):
         return Fraction(top, bottom)
     reduced: Any = _Reduced(*map(int, gmpy2.mpq(top, bottom).as_integer_ratio()))
     return Fraction(reduced)
@@ -31,7 +31,7 @@ def fraction(top: int, bottom: int) -> Fraction:
 
 def digits(number: int) -> str:
     """`str(number)`, at any length."""
-    return str(number) if number.bit_length() < _LONG_BITS else _long_digits(number)
+    return str(number) if number.bit_length() < LONG_BITS else _long_digits(number)
 
 
 @lru_cache(32)  # The values of one game share a few denominators.
@@ -42,7 +42,7 @@ def _long_digits(number: int) -> str:
 
 def _decimal(number: int) -> Decimal:
     """By halves, since `Decimal` multiplies long numbers far faster than it converts them."""
-    if number.bit_length() < _LONG_BITS:
+    if number.bit_length() < LONG_BITS:
         return Decimal(number)
     half = 1 << (number.bit_length() * 2 // 3).bit_length() - 1
     high, low = number >> half, number & (1 << half) - 1

@@ -2,6 +2,9 @@
 
 import sys
 import warnings
+from collections.abc import Sequence
+
+from exactdp.support.numbers import brief
 
 
 class ImportNotice(UserWarning):
@@ -14,3 +17,9 @@ def notify(message: str) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("exactdp."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, ImportNotice, stacklevel=level)
+
+
+def listed(things: Sequence[object], most: int = 10) -> str:
+    """`'a', 'b' and 12 more`."""
+    rest = f" and {len(things) - most:,} more" if len(things) > most else ""
+    return ", ".join(brief(thing, 40) for thing in things[:most]) + rest

@@ -13,16 +13,16 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from exactdp.support.errors import InputError, MisuseError, ModelError
-from exactdp.support.long_numbers import digits
+from exactdp.support.long_numbers import LONG_BITS, digits
 from exactdp.support.varying import Varying
 
 Exact: TypeAlias = int | Fraction
 # A result. The only floats are math.inf and -math.inf.
 Value: TypeAlias = Fraction | float
+CONSTANT_TYPES = {int, Fraction}  # The quickest way to tell an exact number from a Varying.
 
 MAX_EXPONENT = 10_000
 MAX_DIGITS = 1_000_000
-_ALWAYS_PRINTABLE_BITS = 2_000  # The interpreter's limit cannot be set below 640 digits.
 _SURELY_PLAIN = {int, str, bool}
 _VERY_LONG = "<a very long number>"
 _RATIO = re.compile(r"([+-]?\d+)\s*/\s*(\d+)", re.ASCII)
@@ -54,7 +54,7 @@ def printable(value: Exact) -> Fraction:
     if type(value) is not Fraction and isinstance(value, Varying):
         return value
     bits = max(value.numerator.bit_length(), value.denominator.bit_length())
-    if bits > _ALWAYS_PRINTABLE_BITS:
+    if bits > LONG_BITS:
         return LongFraction(value)
     return value if type(value) is Fraction else Fraction(value)
 
@@ -176,7 +176,7 @@ def decimal_text(value: Exact | Value, places: int = 6) -> str:
 
 def brief(thing: object, width: int = 80) -> str:
     """A repr that is safe to put in a message."""
-    if isinstance(thing, int) and thing.bit_length() > _ALWAYS_PRINTABLE_BITS:
+    if isinstance(thing, int) and thing.bit_length() > LONG_BITS:
         return _VERY_LONG  # Writing it out would be slow.
     try:
         text = repr(thing)

@@ -35,7 +35,7 @@ class BellmanOperator:
     def __init__(self, problem: Problem) -> None:
         self.problem, graph = problem, problem.graph
         self.turn_nodes = np.flatnonzero(graph.is_turn)
-        self.rewards = graph.reward_table[0]
+        self.rewards = graph.rewards.table
         planner = Planner(graph)
         self.batches = self._batches(planner, np.arange(graph.opening, len(graph)))
         self.opening = self._batches(planner, np.arange(START, graph.opening))
@@ -113,7 +113,7 @@ class BellmanOperator:
 
     def _paid_in_parts(self, unit: int) -> Objects:
         """Each edge's reward."""
-        return self.in_parts(self.rewards, unit)[self.problem.graph.reward_table[1]]
+        return self.in_parts(self.rewards, unit)[self.problem.graph.rewards.codes]
 
     def _discounted(self, x: Objects) -> Objects:
         p, q = self.problem.discount.as_integer_ratio()

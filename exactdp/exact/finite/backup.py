@@ -15,7 +15,7 @@ import numpy as np
 
 from exactdp.exact.stages import NEXT_TURN, Batch, Planner, Stage
 from exactdp.model.arrays import Indices, Mask, Objects
-from exactdp.model.problem import Problem
+from exactdp.model.graph import Graph
 from exactdp.support.numbers import Exact
 
 # Actions are first compared on their leading bits: this many after the point, 38 before it.
@@ -33,8 +33,7 @@ class Scaled:
 
 
 class Backup:
-    def __init__(self, problem: Problem) -> None:
-        graph = problem.graph
+    def __init__(self, graph: Graph) -> None:
         self.planner = Planner(graph)
         # By node, for the stages that are in use.
         self.numerator: Objects = np.zeros(len(graph), dtype=object)

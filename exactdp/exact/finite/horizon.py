@@ -27,7 +27,7 @@ _BYTES_A_VALUE = 120  # For the caches, which then hold half a million.
 class Horizon(Values):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self.backup = Backup(self.game)
+        self.backup = Backup(self.game.graph)
         self.last = problem.layers.turns_played
         self.stride = math.isqrt(self.last) + 1
         self.best_bits: dict[int, tuple[int, bytes]] = {}

@@ -56,7 +56,7 @@ class Average:
     def covers(self, node: int, t: int) -> bool:
         return True
 
-    def chosen(self, node: int, t: int = 0) -> int:
+    def chosen(self, node: int, t: int) -> int:
         """The action of a strategy that attains both the gain and the bias from every node."""
         return self._best_bias[1].item(node) - self.problem.graph.first.item(node)
 

@@ -56,7 +56,7 @@ def scores(solution: Solution) -> Scores | Literal["unbounded", "too large"]:
 def _work(chain: Problem) -> int:
     """A bound on the work: no more totals reach a node than routes do, or than fit their range."""
     graph = chain.graph
-    rewards, which = graph.reward_table
+    rewards, which = graph.rewards.table, graph.rewards.codes
     scale = math.lcm(*(reward.denominator for reward in rewards))
     units = [int(reward * scale) for reward in rewards]
     step = math.gcd(*units) or 1
