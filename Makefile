@@ -1,12 +1,14 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
 VENV ?= .venv
+# The reports in reports/ itself are committed. `make report OUT=reports` renews them.
+OUT ?= reports/latest
 BIN = $(VENV)/bin
 
 .PHONY: report test lint bench wheel
 
 report: $(VENV)/.base
-	$(BIN)/python -m exactdp.report
+	$(BIN)/python -m exactdp.report --out $(OUT)
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto

@@ -79,7 +79,8 @@ def _detach_last_spaces(html: str) -> str:
 def load_weasyprint() -> ModuleType:
     """Import WeasyPrint, with one line of advice in place of its banner if Pango is missing."""
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "HarfBuzz-Subset will be required")
             import weasyprint
     except OSError:
         raise NoPangoError(

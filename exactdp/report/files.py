@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from exactdp.model.explore import collector_paused
 from exactdp.report.findings import Findings
 from exactdp.report.page import report_html
 from exactdp.support.errors import InputError
@@ -55,6 +56,7 @@ def rendered(findings: Findings, kind: str) -> str | bytes:
     return made[kind]
 
 
+@collector_paused()  # Laying out pages makes millions of objects, and frees few.
 def _render(
     findings: Findings, formats: Collection[str]
 ) -> tuple[dict[str, str | bytes], str | None]:

@@ -24,7 +24,8 @@ PAGE = r"""{% extends "base.html.j2" %}
 {% block title %}Sample{% endblock %}
 {% block content %}
 {{ m.part("part", "The only part") }}
-{% call m.section("first", "The value", "1(a)", class="new-page") %}
+<div style="break-before: page"></div>
+{% call m.section("first", "The value", "1(a)") %}
   {% call m.summary() %}It is {{ answers.value | exact }}{% endcall %}
   <p>{{ name }} \(x < {{ answers.value | tex }}\) {{ answers.long | exact }}</p>
   \[ {% for i in range(12) %} x_{ {{ i }} } + {% endfor %} 1 \]
@@ -205,3 +206,10 @@ def test_json_alone_loads_no_rendering_library(tmp_path):
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 0
     assert (tmp_path / "a.json").exists()
+
+
+def test_without_harfbuzz_subset_a_pdf_is_written_in_silence(monkeypatch, caplog):
+    need_pango()
+    monkeypatch.setattr("weasyprint.pdf.fonts.harfbuzz_subset", None)
+    assert pdf_pages(pdf.render_pdf("<body><p>Quiet</p>")) == ["Quiet"]
+    assert [record for record in caplog.records if record.levelname == "WARNING"] == []

@@ -13,7 +13,7 @@ from exactdp.report.page import report_html
 from exactdp.studies.dice_trading import study
 
 REPORTS = Path(__file__).parents[2] / "reports"
-STALE = "reports/ is stale: run `make report`, and commit the PDF and the JSON."
+STALE = "reports/ is stale: run `make report OUT=reports`, and commit the PDF and the JSON."
 KEYS = [f"1{x}" for x in "abcdefgh"] + [f"2{x}" for x in "abcde"]
 VALUES = {
     "1e": "10835/288",
