@@ -39,7 +39,15 @@ _FRENCH = {
     ),
     "The first {count} of {total} cells.": "Les {count} premières cases sur {total}.",
     "The JSON file has them all.": "Le fichier JSON les contient toutes.",
-    "The value against the parameter.": "La valeur en fonction du paramètre.",
+    "The optimal value against {x}.": "La valeur optimale en fonction de {x}.",
+    "a function of {x}, ": "une fonction de {x}, ",
+    "in {count} pieces": "en {count} morceaux",
+    "in one piece": "en un seul morceau",
+    "Where the best action changes.": "Où la meilleure action change.",
+    "These are {count} of {total} changes.": "Ce sont {count} changements sur {total}.",
+    "position": "état",
+    "below": "en deçà",
+    "above": "au-delà",
     "{y} against {x}.": "{y} en fonction de {x}.",
     "outcome": "issue",
     "probability": "probabilité",
@@ -123,8 +131,25 @@ _FRENCH = {
     ),
     ", and the one simulated interval {verdict}": ", et le seul intervalle simulé {verdict}",
 }
-# Tables and their charts come with words of their own, which are translated once they are made.
+# Tables, charts and pieces come with words of their own, which are translated once they are made.
 _FRENCH_PHRASES = [
+    (
+        r"^The strategy is proven optimal for every (\S+) in .*",
+        r"La stratégie est démontrée optimale pour tout \1 de chaque morceau : l’isolation exacte "
+        "des racines montre qu’aucune autre action ne l’y dépasse.",
+    ),
+    (
+        "^At a rational point inside .*",
+        "En un point rationnel de chaque morceau, solve donne la même valeur en tout état.",
+    ),
+    ("^ is a root of $", " est racine de "),
+    ("^a polynomial of degree", "un polynôme de degré"),
+    ("^a rational function of degree", "une fraction rationnelle de degré"),
+    ("^a constant$", "une constante"),
+    (r"^and (?=\d)", "et "),
+    ("^the formula changes$", "la formule change"),
+    ("^best play changes only off.*", "le jeu optimal ne change que hors de son parcours"),
+    ("^optimal value$", "valeur optimale"),
     ("^value$", "valeur"),
     ("^best action$", "meilleure action"),
     ("^=: a tie$", "= : ex æquo"),
@@ -169,7 +194,7 @@ class Language:
     def count(self, number: int) -> str:
         return f"{number:,}".replace(",", "\N{NO-BREAK SPACE}" if self.is_french else ",")
 
-    def of_a_table(self, english: str) -> str:
+    def reworded(self, english: str) -> str:
         for pattern, french in _FRENCH_PHRASES if self.is_french else []:
             english = re.sub(pattern, french, english)
         return english

@@ -78,6 +78,11 @@ def digits(value: Exact | Value) -> Markup:
         return Markup(f'<span class="fraction">{text}</span>')
     if len(text) <= LONGEST_IN_TEXT + 2 and max(map(len, text.split("/"))) <= _UNBROKEN + 2:
         return Markup(f'<span class="fraction wide">{text.replace("/", "/<wbr>")}</span>')
+    return wrapping(text)
+
+
+def wrapping(text: str) -> Markup:
+    """A number's text, which may wrap after every ten characters."""
     pieces = "<wbr>".join(re.findall(".{1,10}", text))
     return Markup(f'<span class="fraction wide">{pieces}</span>')
 

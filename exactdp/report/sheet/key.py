@@ -7,6 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from exactdp.analysis.piecewise.pieces import Pieces
 from exactdp.exact.solution import Solution
 from exactdp.model.law import Law
 from exactdp.render.language import Language
@@ -76,7 +77,7 @@ class _Reader:
         results = [x for x in question.answer if isinstance(x, RESULTS)]
         for place, result in enumerate(results, start=1):
             if id(result) not in self.results:
-                label = question.label + f", {place}" * (len(results) > 1)
+                label = question.label + f"\N{NO-BREAK SPACE}[{place}]" * (len(results) > 1)
                 # Each simulation has its own seed, or their intervals would tend to miss together.
                 checker = Results(self.appendix, label, self.seed + len(self.results))
                 self.results[id(result)] = checker.part(result)
@@ -94,6 +95,8 @@ class _Reader:
                 return parts.figure(thing, self.say)
             case Law():
                 return parts.law(thing, self.appendix)
+            case Pieces():
+                return parts.pieces(thing, self.say)
             case Table():
                 return parts.table(thing, self.say)
         return self.results.get(id(thing)) or parts.number(thing, self.appendix)
@@ -120,7 +123,7 @@ def _laid_out(found: Sequence[Part]) -> Answer:
             line = Markup("<p>{} {}{}</p>").format(lead, part.line, stop)
             answer.set_off(line, part.brief and Markup("{} {}.").format(lead, part.brief))
         if part.checked:
-            name = Markup("<i>{}</i> ").format(lead) if many else Markup()
+            name = Markup("<i>{} {}.</i> ").format(lead, part.brief) if many else Markup()
             answer.checked.append(name + part.checked)
         answer.blocks += [("view", view) for view in part.views]
         answer.blocks += [("worked", part.data["template"])] if "template" in part.data else []

@@ -1,5 +1,6 @@
 """How each kind of answer reads on the page, in the terminal and in the JSON."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -11,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from exactdp.analysis.checks import Check
-from exactdp.analysis.phrases import in_a_line
+from exactdp.analysis.phrases import either, in_a_line
+from exactdp.analysis.piecewise.pieces import Pieces
 from exactdp.model.law import Law
 from exactdp.render import figures
 from exactdp.render.canvas import Picture
@@ -30,6 +32,7 @@ MOST_CELLS = 1_500  # That are printed, on some three pages. A larger table is d
 _MOST_MERGED = 20_000
 _MOST_OUTCOMES, _FEW_OUTCOMES, _MOST_BARS = 36, 6, 200
 _BRIEF, _LONGEST_PROBABILITY = 16, 40  # Digits.
+_MOST_SWITCHES, _SWITCHES_AT_A_POINT = 30, 3
 _BRIEF_LATEX = 90  # Characters.
 
 
@@ -41,6 +44,7 @@ class View:
     layout: Layout | None = None
     picture: Picture | Snapshot | None = None
     rows: Sequence[Sequence[str]] = ()  # Of a plain table, the heading first.
+    align: str = "crr"
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,11 @@ class Part:
 
 def number(value: Value, appendix: Appendix) -> Part:
     data = {"kind": "number", "value": value, "decimal": decimal_text(value, 12)}
-    brief = Markup("≈&nbsp;") + decimal(value) if is_long(value, _BRIEF) else appendix.exact(value)
-    return Part(data, line=appendix.exact(value), brief=brief, plain=in_a_line(value, 60))
+    return Part(data, line=appendix.exact(value), brief=briefly(value), plain=in_a_line(value, 60))
+
+
+def briefly(value: Value) -> Markup:
+    return Markup("≈&nbsp;") + decimal(value) if is_long(value, _BRIEF) else Appendix().exact(value)
 
 
 def formula(shown: Formula) -> Part:
@@ -125,6 +132,46 @@ def _law_figure(shown: Law[Any], say: Language) -> View:
     return View(say("The law, and its mean."), picture=picture)
 
 
+def pieces(shown: Pieces, say: Language) -> Part:
+    """The value as cases, its curve, and the decisions that switch."""
+    curve = _relabelled(say, shown.picture())
+    views = [View(say("The optimal value against {x}.", x=shown.name), picture=curve)]
+    words = "in {count} pieces" if len(shown) > 1 else "in one piece"
+    brief = say("a function of {x}, ", x=shown.name) + say(words, count=len(shown))
+    latex = re.sub(
+        r"(?<=\\text\{)[^{}]* [^{}]*", lambda found: say.reworded(found[0]), shown.latex()
+    )
+    return Part(
+        {"kind": "piecewise", **shown.as_json()},
+        lead=say("Optimal value:"),
+        line=equation(latex),
+        brief=brief,
+        plain=f"a function of {shown.name}, in {len(shown)} piece{'s' * (len(shown) > 1)}",
+        views=views + [_switches(shown, say)] * (len(shown) > 1),
+        checked=escape(" ".join(map(say.reworded, shown.checks))),
+    )
+
+
+def _switches(shown: Pieces, say: Language) -> View:
+    rows, caption = list[list[str]](), say("Where the best action changes.")
+    for piece in shown[1:]:
+        point = piece.ends[0]
+        is_exact = not point.polynomial and not is_long(point.below, _BRIEF)
+        at = digits(point.below) if is_exact else Markup("≈&nbsp;") + decimal(point.below)
+        for t, position, before, after in piece.changes[:_SWITCHES_AT_A_POINT]:
+            place = f"t = {t}, " * shown.has_clock + repr(position)
+            rows.append([at, place, *(say.reworded(either(x)) for x in (before, after))])
+    rows, total = rows[:_MOST_SWITCHES], sum(len(piece.changes) for piece in shown[1:])
+    if len(rows) < total:
+        some = say("These are {count} of {total} changes.", count=len(rows), total=say.count(total))
+        caption = Markup(" ").join([caption, some, say("The JSON file has them all.")])
+    return View(
+        caption,
+        rows=[[shown.name, say("position"), say("below"), say("above")], *rows],
+        align="llll",
+    )
+
+
 def table(shown: Table, say: Language) -> Part:
     data = {"kind": "table", "title": shown.title, "cells": shown.records()}
     return Part(data, views=[_table_view(shown, say)] if shown else [])
@@ -132,7 +179,7 @@ def table(shown: Table, say: Language) -> Part:
 
 def _table_view(shown: Table, say: Language) -> View:
     """Every cell if a page holds them, perhaps merged; or a few pages; or a figure."""
-    caption = say.of_a_table(shown.title)
+    caption = say.reworded(shown.title)
     merges = [(), shown.row_fields, shown.fields] if shown.name == "action" else [()]
     for merge in merges if len(shown) <= _MOST_MERGED else []:
         if (layout := lay_out(shown, merge)).fits_a_page:
@@ -141,7 +188,7 @@ def _table_view(shown: Table, say: Language) -> View:
         from exactdp.render.charts import chart
 
         if drawn := chart(shown):
-            return View(f"{caption} {say.of_a_table(drawn[1])}", picture=_relabelled(say, drawn[0]))
+            return View(f"{caption} {say.reworded(drawn[1])}", picture=_relabelled(say, drawn[0]))
         total = say.count(len(shown))
         some = say("The first {count} of {total} cells.", count=say.count(MOST_CELLS), total=total)
         caption = Markup(" ").join([caption, some, say("The JSON file has them all.")])
@@ -153,19 +200,19 @@ def _table_view(shown: Table, say: Language) -> View:
 def _in_words_of(say: Language, layout: Layout) -> Layout:
     for block in layout.blocks:
         if not block.column_fields:
-            block.head[0] = [(say.of_a_table(text), span) for text, span in block.head[0]]
+            block.head[0] = [(say.reworded(text), span) for text, span in block.head[0]]
         for _, cells in block.rows:
             cells[:] = [
-                cell._replace(text=say.of_a_table(cell.text)) if "tie" in cell.style else cell
+                cell._replace(text=say.reworded(cell.text)) if "tie" in cell.style else cell
                 for cell in cells
             ]
-    return replace(layout, key=[say.of_a_table(sentence) for sentence in layout.key])
+    return replace(layout, key=[say.reworded(sentence) for sentence in layout.key])
 
 
 def _relabelled(say: Language, picture: Picture) -> Picture:
     def draw(canvas: Figure) -> None:
         picture.draw(canvas)
         for text in canvas.findobj(Text):
-            text.set_text(say.of_a_table(text.get_text()))
+            text.set_text(say.reworded(text.get_text()))
 
     return replace(picture, draw=draw)

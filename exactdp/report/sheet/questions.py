@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from exactdp.analysis.piecewise.pieces import Piece, Pieces
 from exactdp.check.simulation import Simulation
 from exactdp.exact.enclosure.induction import Enclosure
 from exactdp.exact.infinite.average import LongRun
@@ -23,6 +24,7 @@ _HINTS: list[tuple[Any, str]] = [
     (bool, 'Write it in words, such as "Yes."'),
     (numbers.Real, 'A float is not exact. Give a Fraction, or put it in text: f"about {x:.3f}".'),
     (Problem, "Give solve(problem)."),
+    (Piece, "Give all that piecewise returns, or this piece's .value."),
     (Mapping, "Make a Law of it, or write it as a Markdown table."),
     (tuple | list | set, "Give its items one by one, as *items, or write them in text."),
     (Callable, "If it is a strategy, give evaluate(problem, strategy)."),
@@ -57,7 +59,7 @@ class Formula:
 
 def accepted(thing: Any) -> object:
     """An answer other than Markdown, as the key needs it. Whatever can change is copied now."""
-    if isinstance(thing, (*RESULTS, Law, Table, Worked)):
+    if isinstance(thing, (*RESULTS, Pieces, Law, Table, Worked)):
         return thing
     is_exact = isinstance(thing, numbers.Rational) and not isinstance(thing, bool)
     if is_exact or (isinstance(thing, Decimal) and thing.is_finite()):

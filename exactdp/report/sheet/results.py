@@ -17,9 +17,9 @@ from exactdp.exact.enclosure.induction import Enclosure, enclose
 from exactdp.exact.infinite.average import LongRun
 from exactdp.exact.solution import Evaluation, Solution, solve
 from exactdp.model.play import follow
-from exactdp.render.numbers import Appendix, decimal, interval, places_within
+from exactdp.render.numbers import Appendix, decimal, interval, places_within, wrapping
 from exactdp.render.verdicts import Verdicts
-from exactdp.report.sheet.parts import Part, number
+from exactdp.report.sheet.parts import Part, briefly, number
 from exactdp.support.errors import CheckError, ModelError
 from exactdp.support.numbers import Value, decimal_text
 from exactdp.support.progress import OutOfTimeError, time_limit
@@ -82,9 +82,10 @@ class Results:
         return replace(part, data=part.data | {"checks": {"bellman": holds}}, checked=said * holds)
 
     def _enclosure(self, bounds: Enclosure) -> Part:
-        part = self._value("enclose", "Optimal value:", bounds.low)
-        if bounds.low != bounds.high:
-            part = self._between(part, bounds.low, bounds.high)
+        if bounds.low == bounds.high:
+            part = self._value("enclose", "Optimal value:", bounds.low)
+        else:
+            part = self._between(bounds.low, bounds.high)
         ends = {"low": bounds.low, "high": bounds.high, "reason": bounds.reason}
         part = replace(part, data=part.data | ends)
         if not (source := self._source(bounds)):
@@ -107,18 +108,18 @@ class Results:
         checks = {"turns": problem.turns, "floats": vars(floats)}
         return replace(part, data=part.data | {"checks": checks}, checked=said)
 
-    def _between(self, part: Part, low: Value, high: Value) -> Part:
+    def _between(self, low: Value, high: Value) -> Part:
         """The ends are rounded outwards, two places after the first in which they may differ."""
         width = Fraction(high - low)
         places = max(0, 2 + len(str(width.denominator // width.numerator)))
         unit = Fraction(1, 10**places)
         ends = [decimal_text(x * unit, places) for x in (low // unit, -(-high // unit))]
-        shown = [Markup('<span class="nowrap">{}</span>').format(x.replace("-", "−")) for x in ends]
+        shown = [wrapping(x.replace("-", "−")) for x in ends]
         line = self.say("proven to lie between {low} and {high}", low=shown[0], high=shown[1])
         is_settled = decimal_text(low) == decimal_text(high)
-        return replace(
-            part,
-            data={"kind": "enclose", "value": None},
+        return Part(
+            {"kind": "enclose", "value": None},
+            lead=self.say("Optimal value:"),
             line=line,
             brief=Markup("≈&nbsp;") + decimal(low) if is_settled else line,
             plain=f"about {decimal_text(low)}" if is_settled else " to ".join(ends),
@@ -136,10 +137,11 @@ class Results:
         )
         if not check:
             return part
-        exact = number(check.value, self.appendix)
         part = replace(part, data=part.data | {"runs": check.runs, "exact": check.value})
         part = self._with(part, check, "the value")
-        said = self.say("The exact value of the same strategy is {value}.", value=exact.brief)
+        said = self.say(
+            "The exact value of the same strategy is {value}.", value=briefly(check.value)
+        )
         return replace(part, checked=said + " " + part.checked)
 
     def _exactly(
