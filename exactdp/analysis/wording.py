@@ -1,7 +1,7 @@
 """For each rule that offers a choice, the shortest optimal rule in words, or else a good one.
 
-Whatever the search proposes is tested at every position, and then played. With two players, a rule is
-worth what it guarantees the first.
+Whatever the search proposes is tested at every position, and then played. With two players, a
+rule is worth what it guarantees the first.
 """
 
 import copy
@@ -39,6 +39,7 @@ _MOST_FIELDS = 5
 _MOST_PARTS = 3
 _LONGEST, _LONGEST_INEXACT = 12, 9  # In the units of `Words.length`.
 _MOST_STRETCHES = 6  # In a rule that is not optimal, unless they are turns.
+_MOST_SETTINGS = 200  # By several fields. A longer table is no rule in words.
 _NOTHING = object()
 # Up to so many digits in a solution, so many inexact rules are tried for each decision.
 _CHEAP, _TRIES = 500_000, 6
@@ -74,7 +75,7 @@ class Decision:
         """The shortest words found that pick one of `best` everywhere."""
         rows = self._rows(lambda key: [a not in best[key] for a in self.offered[key]])
         found = self._proposals(rows)
-        rules = [words for cost, words in found if not cost and words.length <= _LONGEST]
+        rules = [words for cost, words in found if not cost and _can_be_read(words)]
         rules.sort(key=_length)
         whole = next((words for words in rules if not self.wrong(words, best)), None)
         return min(filter(None, [whole, self._by_parts(best)]), key=_length, default=None)
@@ -260,6 +261,12 @@ def _in_floats(solution: Solution, strategy: Strategy) -> FloatSolution | None:
 
 def _part(actions: Mapping[Key, Sequence[Any]], i: int) -> dict[Key, tuple[Hashable, ...]]:
     return {key: tuple(dict.fromkeys(action[i] for action in own)) for key, own in actions.items()}
+
+
+def _can_be_read(words: Words) -> bool:
+    if isinstance(words, Switch) and words.context[1:] and len(words.settings) > _MOST_SETTINGS:
+        return words.stretches <= _MOST_SETTINGS // 4
+    return words.length <= _LONGEST
 
 
 def _length(words: Words) -> float:

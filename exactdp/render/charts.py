@@ -5,7 +5,7 @@ Colour is never the only signal: a region carries its amount or its letter.
 
 import math
 from bisect import bisect
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from textwrap import fill
 from typing import Any, TypeAlias, TypeVar
 
@@ -35,6 +35,7 @@ MOST_CELLS = 60_000
 _MOST_NAMES = 30  # Along an axis.
 _MOST_MARKS = 8  # Of one kind, in one map.
 _MOST_LINES = 5
+_HEIGHT = 2.1  # Inches, of a plot.
 _MOST_IN_A_KEY = 12
 _TIED, _UNREACHED = (TIE, "="), (GREY, "")
 
@@ -82,7 +83,7 @@ def _curves(table: Table) -> tuple[Picture, str]:
         for row in rows
     }
     some = f"These are {len(rows)} of {len(table.row_keys):,} curves."
-    picture = figures.lines(series, table.column_fields[0], table.name)
+    picture = figures.lines(series, table.column_fields[0], table.name, height=_HEIGHT)
     return picture, some * (len(rows) < len(table.row_keys))
 
 
@@ -92,7 +93,7 @@ def _amounts(table: Table) -> tuple[Picture, str] | None:
     if not all(is_number(action) for cell in best.values() for action in cell):
         return None
     points = [(x, action) for x in in_order(best) for action in best[x]]
-    return figures.dots(points, table.fields[0], "best action"), ""
+    return figures.dots(points, table.fields[0], "best action", height=_HEIGHT), ""
 
 
 class _Actions:
@@ -155,7 +156,7 @@ def _maps(
     table: Table, parts: list[tuple[list[tuple[str, str]], Table]], kinds: _Actions | _Values
 ) -> Picture:
     y, x = table.fields[-2:]
-    rows, columns = (in_order(key[i] for _, p in parts for key in p.cells) for i in (0, 1))
+    rows, columns = (_to_scale(key[i] for _, p in parts for key in p.cells) for i in (0, 1))
 
     def paint(part: Table, key: Key) -> Paint:
         is_reached = key in part.cells and key not in part.unreached
@@ -167,7 +168,7 @@ def _maps(
         room = int(figure.get_figwidth() // 2)
         across = min(len(parts), room if len(parts) != 4 else 2)
         down = math.ceil(len(parts) / across)
-        figure.set_figheight(0.5 + down * (2.2 if len(parts) == 1 else 1.5))
+        figure.set_figheight(0.5 + down * (2 if len(parts) == 1 else 1.5))
         for i, ((fixed, _), grid) in enumerate(zip(parts, grids, strict=True)):
             axes = figure.add_subplot(down, across, i + 1)
             heading = ", ".join(f"{field} = {value}" for field, value in fixed)
@@ -178,10 +179,20 @@ def _maps(
             axes.grid(visible=False)
             name_ticks(axes.xaxis, columns, share=0.8 / across)
             name_ticks(axes.yaxis, rows, share=1 if len(parts) == 1 else 0.6)
-            _fill(axes, grid, (figure.get_figwidth() - 1.5) / across, 1.0 + 1.2 * (len(parts) == 1))
+            _fill(axes, grid, (figure.get_figwidth() - 1.5) / across, 1.0 + (len(parts) == 1))
         kinds.explain(figure, {paint for grid in grids for row in grid for paint in row})
 
     return Picture(draw, f"A map of the {table.name} by {x} and {y}")
+
+
+def _to_scale(values: Iterable[Hashable]) -> list[Any]:
+    """In order. Gaps between whole numbers are kept, unless they would take most of the axis."""
+    listed = in_order(values)
+    if len(listed) < 3 or any(type(value) is not int for value in listed):
+        return listed
+    step = math.gcd(*(value - listed[0] for value in listed))
+    is_dense = listed[-1] - listed[0] < 2 * step * len(listed)
+    return list(range(listed[0], listed[-1] + 1, step)) if is_dense else listed
 
 
 def _fill(axes: Axes, grid: list[list[Paint]], width: float, height: float) -> None:

@@ -1,6 +1,5 @@
 """A table of values, best actions or any other cells, by the fields of its rows and columns."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,10 +25,24 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "|": "$|$",
     "[": "{[}",
     "−": "$-$",
+    "\N{NO-BREAK SPACE}": "~",
     "–": "--",
-    "∞": r"$\infty$",
     "…": r"\ldots{}",
-    "*": r"\rlap{$^*$}",
+    "*": "{*}",
+}
+# Symbols that pdfLaTeX knows only by name.
+_NAMED = {
+    "∞≤≥≠≈": "infty le ge ne approx",
+    "←→↑↓↖↗↘↙": "gets to uparrow downarrow nwarrow nearrow searrow swarrow",
+    "♠♥♦♣": "spadesuit heartsuit diamondsuit clubsuit",
+    "αβγδεζηθκλμνξ": "alpha beta gamma delta varepsilon zeta eta theta kappa lambda mu nu xi",
+    "πρστφχψω": "pi rho sigma tau varphi chi psi omega",
+    "ΓΔΘΛΞΠΣΦΨΩ": "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
+}
+_LATEX |= {
+    symbol: f"$\\{name}$"
+    for symbols, names in _NAMED.items()
+    for symbol, name in zip(symbols, names.split(), strict=True)
 }
 
 
@@ -99,7 +112,7 @@ class Table(Mapping[Any, Any]):
         ]
 
     def to_latex(self) -> str:
-        """A `tabular`, which needs no package."""
+        """A `tabular`, which needs no package. Names in other scripts need XeLaTeX or LuaLaTeX."""
 
         def line(cells: Sequence[str]) -> str:
             return " & ".join(map(_latex, cells)) + r" \\"
@@ -193,4 +206,5 @@ def _bare(key: Key) -> Any:
 
 def _latex(text: str) -> str:
     """A star marks a cell only at the end. Elsewhere it is somebody's text."""
-    return re.sub(r"[^*]|\*$", lambda found: _LATEX.get(found[0], found[0]), text)
+    bare = text.removesuffix("*")
+    return "".join(_LATEX.get(c, c) for c in bare) + r"\rlap{$^*$}" * (bare != text)

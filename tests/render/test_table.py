@@ -56,3 +56,9 @@ def test_names_come_in_a_natural_order():
         "high",
         None,
     ]
+
+
+def test_latex_has_no_symbol_that_pdflatex_refuses():
+    moves = Table({("*a",): ("←",), ("π ≥ 1",): ("♠",)}, ("at",))
+    assert r"{*}a & $\gets$ \\" in moves.to_latex()
+    assert r"$\pi$ $\ge$ 1 & $\spadesuit$ \\" in moves.to_latex()

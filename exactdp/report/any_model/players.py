@@ -16,7 +16,7 @@ _TWO = (
 )
 _AGAINST = (
     "The opponent follows a fixed strategy, and the report is about the best reply to it. The "
-    "opponent’s positions are named <code>their_…</code>, with the fields as the opponent sees them."
+    "opponent’s positions are named <code>their_…</code>, with fields as the opponent sees them."
 )
 
 

@@ -17,7 +17,7 @@ from exactdp.render.cells import NO_CHOICE, Cell, Span, is_number
 from exactdp.render.charts import chart
 from exactdp.render.layout import MOST_PANELS, lay_out
 from exactdp.render.table import Key, Table
-from exactdp.render.words import label
+from exactdp.render.words import label, listing
 from exactdp.report.any_model.sentences import field_name
 from exactdp.report.any_model.views import View
 
@@ -38,12 +38,22 @@ class Ranges:
         """The card. If that must skip rows or columns, also a map of where each range begins."""
         row, column, inner = map(field_name, self.fields)
         action, by = label(self.action), Markup("by {} and {}").format(row, column)
-        cells = {key: self._cell(key) for key in self.runs}
+        busy = [key for key, runs in self.runs.items() if runs]
+        tops = [max(key[i] for key in busy or self.runs) for i in (0, 1)]
+        cells = {(r, c): self._cell((r, c)) for r, c in self.runs if r <= tops[0] and c <= tops[1]}
         card = Table(cells, self.fields[:1], self.fields[1:2])
         caption = Markup(
             "The {} at which to choose <b>{}</b>, {}. At any other, <b>{}</b> is a best action. "
             "A + means “or more”, and a dash “never”."
         ).format(inner, action, by, label(self.otherwise))
+        beyond = [
+            Markup("{} &gt; {}").format(name, label(top))
+            for i, (name, top) in enumerate(zip((row, column), tops, strict=True))
+            if any(key[i] > top for key in self.runs)
+        ]
+        if beyond:
+            always = Markup(" When {}, <b>{}</b> is always a best action.")
+            caption += always.format(listing(beyond, "or"), label(self.otherwise))
         if (whole := lay_out(card, card.fields)).fits_a_page:
             return [View(caption, whole, is_whole=True)]
         rows = _thinned(card.rows, _MOST_ROWS)

@@ -24,7 +24,6 @@ from exactdp.render.table import Table
 from exactdp.render.words import label, listing, ordinal, spans, spelled
 
 _MOST_IN_A_LINE = 16  # Settings. More go in a table.
-_TWO_LEVELS = "An (<i>s</i>, <i>S</i>) rule: when {1} ≤ {2}, choose {0}. Otherwise choose {3}."
 _NEAREST = ", or as near to that as is allowed"
 
 
@@ -115,8 +114,9 @@ class Sentence:
             low += _NEAREST * self._is_capped(words)
             form = "Choose {0}."
             if words.has_threshold:
-                form = _TWO_LEVELS
-            elif isinstance(below, Aim) and below.sign < 0:
+                form = "An (<i>s</i>, <i>S</i>) rule: when" if _tops_up(below) else "When"
+                form += " {1} ≤ {2}, choose {0}. Otherwise choose {3}."
+            elif _tops_up(below):
                 form = "An order-up-to rule: choose {0}."
             text = Markup(form).format(low, x, cut, high)
         return text + self._settings(words, varying, symbols)
@@ -137,7 +137,10 @@ class Sentence:
         """The thresholds and levels: in the line if they are few and plain, and else as a table."""
         if not columns:
             return Markup()
-        nouns = {"s": "threshold", "S": "level"}
+        is_amount = not any(
+            isinstance(s.below, Aim) and s.below.sign for s in words.settings.values()
+        )
+        nouns = {"s": "threshold", "S": "amount" if is_amount else "level"}
         subject = listing(Markup("{} {}").format(nouns[s], symbols[s]) for s in columns)
         context = listing(map(field_name, words.context))
         if len(words.context) == 1 and (line := self._in_a_line(words, columns, symbols)):
@@ -152,6 +155,9 @@ class Sentence:
         table = Table(cells, fields[:cut], fields[cut:], next(iter(columns)))
         if fields[1:] == ("",) and len(words.settings) <= _MOST_IN_A_LINE:
             table = table.arranged([""], words.context)
+        elif len(fields) == 1 and words.stretches <= _MOST_IN_A_LINE:
+            cells = {(Cell(table.name), *key): cell for key, cell in cells.items()}
+            table = Table(cells, ("",), fields, table.name)
         self.tables[Markup("The {}, by {}.").format(subject, context)] = table
         verb = "depend" if len(columns) > 1 else "depends"
         return Markup(" The {} {} on {}.").format(subject, verb, context)
@@ -188,6 +194,10 @@ class Sentence:
             assert move is not None
             text += Markup("{}always choose {}.").format(where(values), self._move(move))
         return text
+
+
+def _tops_up(move: Move) -> bool:
+    return isinstance(move, Aim) and move.sign < 0
 
 
 def _threshold(x: Any, is_upper_end: bool) -> str:
