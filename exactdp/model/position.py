@@ -1,6 +1,7 @@
 """Positions, and the decorators that turn a function into a way of naming them."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import is_dataclass
 from typing import Any, NoReturn, ParamSpec, TypeAlias, TypeVar
@@ -127,9 +128,15 @@ class Position(Branch):
         return self._key_[1:][index]
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Position) or self._key_ != other._key_:
-            return False
-        return {type(self), type(other)} != {BeforeFirstTurn, WithinTurn}
+        if isinstance(other, Position):
+            kinds = {type(self), type(other)}
+            return self._key_ == other._key_ and kinds != {BeforeFirstTurn, WithinTurn}
+        # `at == 3` is never true. Say so where its writer will have expected it to be.
+        if isinstance(other, int | str | tuple) and plain(self._key_[1:]) in (other, (other,)):
+            warnings.warn(
+                f"A position equals no number, text or tuple. {field_hint(self)}", stacklevel=2
+            )
+        return False
 
     def __hash__(self) -> int:
         return hash(self._key_)

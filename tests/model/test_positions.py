@@ -105,7 +105,8 @@ def test_a_position_reads_as_a_named_tuple():
     assert (points, dice, at[1], at[-2], at[:1], len(at)) == (7, 2, 2, 7, (7,), 2)
     assert at._asdict() == {"points": 7, "dice": 2}
     assert at._fields == ("points", "dice")
-    assert at != (7, 2)
+    with pytest.warns(UserWarning, match="equals no number, text or tuple"):
+        assert at != (7, 2)
     with pytest.raises(TypeError, match=r"position\.points"):
         at["points"]
 
@@ -144,3 +145,13 @@ def test_a_position_pickled_by_release_1_0_still_loads():
             return position._name_again, (walk, tuple(walk(3, tired=True)))
 
     assert pickle.loads(pickle.dumps(Old())) == walk(3, tired=True)
+
+
+def test_a_position_that_is_compared_in_place_of_its_field_warns():
+    @turn
+    def climb(height):
+        return climb(height + 1)
+
+    with pytest.warns(UserWarning, match="write position.height") as caught:
+        problem = explore(climb(0), turns=3, final=lambda at: int(at == 3))
+    assert (solve(problem).value, [each.filename for each in caught]) == (0, [__file__])
