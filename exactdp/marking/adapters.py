@@ -48,6 +48,7 @@ class Guess(NamedTuple):
 
 
 AS_TUPLE = Guess("work.strategy(t, tuple(at))", "it expects the position as a plain tuple")
+AS_NUMBER = Guess("work.strategy(t, at[0])", "it expects the position as a plain number")
 
 
 def read_adapter(adapter: str | os.PathLike[str] | Callable[[Any], Any]) -> Adapter:

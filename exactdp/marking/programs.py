@@ -2,7 +2,7 @@
 
 import time
 
-from exactdp.marking.adapters import AS_TUPLE, Adapter, Guess, guesses
+from exactdp.marking.adapters import AS_NUMBER, AS_TUPLE, Adapter, Guess, guesses
 from exactdp.marking.entry import Entry
 from exactdp.marking.judge import Judge, Judged, failed
 from exactdp.marking.submission import Submission, running
@@ -29,7 +29,7 @@ def mark_program(entry: Entry, judge: Judge, adapter: Adapter | None, time_limit
         if not judged.played:
             advice = _advise_adapter(submission)
         elif judged.mark.regret and not adapter and not varies:
-            advice = _advise_tuple(submission, judged)
+            advice = _advise_plain(submission, judged)
         else:
             advice = []
     judged = _with_loading(judge.explained(judged), submission).noting(after=advice)
@@ -86,7 +86,12 @@ def _advise_adapter(submission: Submission) -> list[str]:
     return [fitting.remark] if fitting else []
 
 
-def _advise_tuple(submission: Submission, judged: Judged) -> list[str]:
-    """A position equals no tuple, so `policy.get((t, x), "wait")` finds nothing, without a word."""
-    tried = _attempt(submission, AS_TUPLE.adapter)
-    return [AS_TUPLE.remark] if tried.played and tried.mark.value != judged.mark.value else []
+def _advise_plain(submission: Submission, judged: Judged) -> list[str]:
+    """A position equals no tuple or number, so `x == 3` and `policy.get(x)` fail without a word."""
+    deciding = (rule for rule in submission.judge.rules.values() if rule.decides)
+    is_number = all(len(r.fields) == 1 and r.spellings[r.fields[0]].are_numbers for r in deciding)
+    for guess in (AS_TUPLE, AS_NUMBER) if is_number else (AS_TUPLE,):
+        tried = _attempt(submission, guess.adapter)
+        if tried.played and tried.mark.value != judged.mark.value:
+            return [guess.remark]
+    return []

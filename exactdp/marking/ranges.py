@@ -11,7 +11,7 @@ from exactdp.formats.cells import numeral
 from exactdp.support.numbers import parse_number
 
 _FORMS = [
-    r"(?P<ge>\S+?)?\s*(?:\.\.|\bto\b)\s*(?P<le>\S+)?",
+    r"(?P<ge>\S+?)?\s*(?:\.\.\.?|…|\bto\b)\s*(?P<le>\S+)?",
     r"(?P<ge>0|[1-9]\d*)\s*[-\u2013]\s*(?P<le>[1-9]\d*)",  # With a leading 0, it may be a date.
     r"(?P<ge>\d+)\s*\+",
     r"(?:>=|≥)\s*(?P<ge>\S+)|(?:<=|≤)\s*(?P<le>\S+)|>\s*(?P<gt>\S+)|<\s*(?P<lt>\S+)",

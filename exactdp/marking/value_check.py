@@ -7,6 +7,7 @@ comes last in play, or in a loop, at the one that is furthest from its own Bellm
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from numbers import Rational
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from exactdp.marking.answer_table import AnswerTable
 from exactdp.marking.value_rows import Entry, ValueRows
 from exactdp.model.graph import END
 from exactdp.model.problem import Problem
-from exactdp.support.errors import InputError
+from exactdp.support.errors import InputError, ModelError
 from exactdp.support.numbers import Value, decimal_text
 
 _UNROUNDED = 10  # A table with this many decimals holds a program's floats as they came.
@@ -134,17 +135,19 @@ def _origin(solution: Solution, entries: list[Entry], wrong: list[Entry]) -> Ent
     if len(loop) == 1:
         return loop[0]
     believed = {entry.node: entry.believed for entry in entries} | {END: Fraction(0)}
-    for node in np.argsort(np.where(graph.is_turn, -1, graph.depth)).tolist():
-        if node not in believed and graph.is_turn[node]:
-            believed[node] = solution.value_at(graph.position(node))
-        elif node not in believed:
-            believed[node] = _one_step(solution.problem, node, believed)
-    return max(
-        loop, key=lambda e: gap(believed[e.node], _one_step(solution.problem, e.node, believed))
-    )
+    step = partial(_one_step, solution.problem, believed)
+    try:
+        for node in np.argsort(np.where(graph.is_turn, -1, graph.depth)).tolist():
+            if node not in believed:
+                is_turn = graph.is_turn[node]
+                believed[node] = solution.value_at(graph.position(node)) if is_turn else step(node)
+        return max(loop, key=lambda entry: gap(believed[entry.node], step(entry.node)))
+    except (OverflowError, ModelError):  # An infinity beside a huge number, or no total somewhere.
+        return max(loop, key=_error)
 
 
-def _one_step(problem: Problem, node: int, values: dict[int, Value]) -> Value:
+def _one_step(problem: Problem, values: dict[int, Value], node: int) -> Value:
+    """The right side of the node's Bellman equation."""
     graph = problem.graph
     worth = [
         graph.rewards[e]

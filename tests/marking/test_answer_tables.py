@@ -9,7 +9,7 @@ import zoo
 from example_models import EXAMPLES, example
 from twice_met import pick
 
-from exactdp import choose, evaluate, explore, mark, phase, read_model, solve, turn
+from exactdp import chance, choose, die, evaluate, explore, mark, phase, read_model, solve, turn
 from exactdp.analysis.value_table import value_table_csv
 from exactdp.games import dice_trading, shut_the_box
 from exactdp.marking.spellings import Spellings
@@ -64,6 +64,7 @@ def test_our_own_table_gets_full_marks(marked, make):
         ("action\nwait", "35"),
         ("Dice;Action\n1; BUY \n2.0;buy\n2;Buy\n3;", "33692477003915/940369969152"),
         ("My plan\n\nturn\tdice\taction\n..4\t1\tbuy\n5..\t1\twait\nany\t2\twait", "10835/288"),
+        ("t,dice,action\n0...4,1,buy\n5…,1,wait\n*,2…3,wait", "10835/288"),
         ("t,dice,action\n<5,1,buy\n>4,1,wait\n*,>=2,wait", "10835/288"),
         ("t,dice,action\n0-4,≤1,buy\n5+,1,wait\n,2 - 3,wait", "10835/288"),
         (
@@ -319,3 +320,24 @@ def test_with_two_players_only_its_own_moves_are_mistakes(marked):
     found = marked("action\n1", explore(take(4), players=2))
     assert (found.value, found.regret) == (0, 1)
     assert found.remarks == ("At take(stones=2), it plays 1; best is 2. This costs 1.000000.",)
+
+
+def test_values_that_have_diverged_are_wrong_and_stop_no_marking(marked):
+    @turn
+    def throw(face):
+        return chance(die(3), lambda new: 1 if new == 3 else throw(new))
+
+    found = marked("face,value\n2,1e400\n1,inf", explore(throw(0)))
+    assert found.verdict == "wrong values"
+    assert "the table has inf, and the value is 1." in found.remarks[1]
+
+
+def test_a_position_taken_for_its_one_number_gets_an_adapter(marked):
+    @turn
+    def grow(size):
+        return choose({"wait": grow(size + 1), "sell": size**2 + grow(0)})
+
+    script = "def strategy(t, x): return 'sell' if x == 3 else 'wait'"
+    found = marked(script, explore(grow(0), turns=4), "plan.py")
+    assert found.value == 0
+    assert found.remarks[-1].endswith("work.strategy(t, at[0])")
