@@ -29,6 +29,8 @@ ROWS = {
     "law-7": ("exactdp",),
     "law-100": ("exactdp",),
     "pig-100": ("exactdp",),
+    "piglet-14": ("exactdp",),
+    "discounts-40": ("exactdp",),
     # Growth: each pair is a usual size and ten times that.
     "sheet-10": ("studies",),
     "sheet-100": ("studies",),
@@ -38,7 +40,7 @@ ROWS = {
     "ring-1000": ("exactdp",),
     "ring-10000": ("exactdp",),
 }
-NEW = {"pig-100"}  # Version 1.0 cannot do these.
+NEW = {"pig-100", "piglet-14", "discounts-40"}  # Version 1.0 cannot do these.
 OTHER = "the other version"
 # BLAS threads that wait for work would be counted as CPU time.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}

@@ -51,7 +51,7 @@ def main(solver: str, workload: str, checkout: str = "") -> None:
     if checkout:
         sys.path.insert(0, checkout)
     if solver.startswith(OURS) and not solver.endswith(WITH_GMPY2):
-        sys.modules["gmpy2"] = None  # type: ignore[assignment]
+        sys.modules["gmpy2"] = sys.modules["flint"] = None  # type: ignore[assignment]
     solver = solver.removesuffix(WITH_GMPY2)
     sys.setrecursionlimit(100_000)
     sys.set_int_max_str_digits(0)

@@ -5,7 +5,7 @@ import runpy
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 from benchmarks.workloads import DEMANDS, EXAMPLES, STOCKS, random_model
@@ -13,6 +13,7 @@ from exactdp import (
     Law,
     ModelError,
     Position,
+    Problem,
     Step,
     chance,
     choose,
@@ -149,6 +150,21 @@ def jack(room: int) -> Fraction | float:
 
 def pig(goal: int) -> Fraction | float:
     return solve(runpy.run_path(str(EXAMPLES / "pig.py"))["problem"](goal)).value
+
+
+def _count_pieces(model: Callable[..., Problem]) -> int:
+    from exactdp import piecewise  # Version 1.0 has none.
+
+    return len(piecewise(model, "p", 0, 1))
+
+
+def piglet(goal: int) -> int:
+    return _count_pieces(partial(runpy.run_path(str(EXAMPLES / "piglet.py"))["problem"], goal))
+
+
+def discounts(states: int) -> int:
+    decide = _random_rules(states)
+    return _count_pieces(lambda p: explore(decide(0), discount=p))
 
 
 def runaway(most: int) -> None:

@@ -12,6 +12,8 @@ ring-N        as discounted-N, but each successor lies within 10 states, round a
 euler-N       Project Euler 640 with N cards: solve, then verify
 jack-N        Jack's car rental with room for N cars at each site
 pig-N         Pig for two players, to N points
+piglet-N      piecewise: Piglet alone to N points, for every coin (14: 210 positions, 52 pieces)
+discounts-N   piecewise: discounted-N for every discount (40: a loop of 200 positions, 9 pieces)
 runaway-N     dice trading with no horizon, until it is refused for having over N positions
 law-T         the law of one die a turn over T turns, at discount 9/10; or its refusal
 floats-T      trading-T in floats, with the model already built

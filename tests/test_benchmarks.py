@@ -47,4 +47,5 @@ def test_the_outside_workloads_are_the_problems_that_they_name():
     assert round(float(ours.euler(4)), 6) == 5.673651  # Project Euler's own small case.
     assert ours.jack(3) == solve(example("jacks_car_rental").problem(room=3)).value
     assert ours.pig(10) == Fraction(7776, 10961)
+    assert ours.piglet(3) == 3  # Pieces.
     assert ours.law(3) == 6**3

@@ -46,9 +46,7 @@ def sign_at(f: Polynomial, x: Exact) -> int:
 
 def check_degree(degree: int) -> None:
     if degree > MAX_DEGREE:
-        raise ModelError(
-            f"The formulas of this game pass degree {MAX_DEGREE}, which is the limit.", SMALLER
-        )
+        raise ModelError(f"The formulas pass degree {MAX_DEGREE}, which is the limit.", SMALLER)
 
 
 class Ratio(NamedTuple):
@@ -121,7 +119,9 @@ def difference(one: Ratio, other: Ratio) -> Ratio:
 
 
 def _times(f: Polynomial, g: Polynomial) -> Polynomial:
-    return g if f.is_one else f if g.is_one else f.mul(g)
+    if f.degree() > g.degree():
+        f, g = g, f
+    return g if f.is_one else f.mul(g) if f.degree() else g.mul_ground(f.LC())
 
 
 def _common(f: Polynomial, g: Polynomial) -> tuple[Polynomial, Polynomial, Polynomial]:
@@ -131,13 +131,19 @@ def _common(f: Polynomial, g: Polynomial) -> tuple[Polynomial, Polynomial, Polyn
 
 @lru_cache(maxsize=1024)
 def _least_multiple(f: Polynomial, g: Polynomial) -> tuple[Polynomial, Polynomial, Polynomial]:
-    _, only_f, only_g = f.cofactors(g)
+    if f.degree() == g.degree() and f.mul_ground(g.LC()) == g.mul_ground(f.LC()):  # As in one loop.
+        _, only_f, only_g = polynomial([f.LC()]).cofactors(polynomial([g.LC()]))
+    elif not (f.degree() and g.degree()):
+        shared = ZZ.gcd(f.content(), g.content())
+        only_f, only_g = f.quo_ground(shared), g.quo_ground(shared)
+    else:
+        _, only_f, only_g = f.cofactors(g)
     return only_g, only_f, _times(only_g, f)
 
 
-def over_one_denominator(ratios: list[Ratio]) -> list[Polynomial]:
-    """Polynomials in the same proportions."""
+def over_one_denominator(ratios: list[Ratio]) -> tuple[list[Polynomial], Polynomial]:
+    """Their numerators, and that denominator."""
     bottom = ONE.bottom
     for ratio in ratios:
         bottom = _common(ratio.bottom, bottom)[2]
-    return [_times(ratio.top, bottom.exquo(ratio.bottom)) for ratio in ratios]
+    return [_times(ratio.top, bottom.exquo(ratio.bottom)) for ratio in ratios], bottom

@@ -5,6 +5,7 @@
 Play leaves the loop or is discounted, so no principal minor is 0 and any order of pivots will do.
 """
 
+import math
 from collections import defaultdict
 from heapq import heapify, heappop, heappush
 from typing import Any, TypeAlias
@@ -31,7 +32,7 @@ Row: TypeAlias = dict[int, Ratio]
 
 KNOWN = -1
 MAX_STEPS = 50_000
-_SPARSE_STEP = 16  # It takes gcds, and costs about as much as this many steps in `_dense`.
+_PLAIN_STEP, _DIVIDING_STEP = 16, 128  # What each costs, in steps of `_dense`.
 
 
 def solve_loop(rows: dict[int, Row]) -> dict[int, Ratio]:
@@ -62,6 +63,7 @@ def _tidy(ratio: Ratio) -> Ratio:
 def _plan(rows: dict[int, Row]) -> list[tuple[int, set[int]]]:
     """The pivots in Markowitz's order, each with the rows that then hold it."""
     held = {i: row.keys() - {i, KNOWN} for i, row in rows.items()}
+    looping = {i for i, row in rows.items() if i in row}  # Their steps divide, and so take gcds.
     holders = defaultdict(set)
     for i, columns in held.items():
         for j in columns:
@@ -76,11 +78,13 @@ def _plan(rows: dict[int, Row]) -> list[tuple[int, set[int]]]:
         updates, i = heappop(heap)
         if (i := -i) not in held or updates != cost(i):
             continue
-        if updates > 3 and len(held) ** 2 <= _SPARSE_STEP * updates:
+        price = updates * (_DIVIDING_STEP if i in looping else _PLAIN_STEP)
+        if updates > 3 and len(held) ** 2 <= price and steps + len(held) ** 3 // 3 <= MAX_STEPS:
             break
         plan.append((i, holders.pop(i)))
         steps += updates
         columns = held.pop(i)
+        looping |= plan[-1][1] & columns
         for k in plan[-1][1]:
             held[k] = (held[k] | columns) - {i, k}
         for j in columns:
@@ -99,15 +103,21 @@ def _plan(rows: dict[int, Row]) -> list[tuple[int, set[int]]]:
 def _dense(rows: dict[int, Row]) -> dict[int, Ratio]:
     """Bareiss's elimination, with each polynomial packed into one integer: its value at 2**bits.
 
-    Every result is a minor, whose coefficients are at most the product of the rows' sizes.
+    Every result is a minor. Its coefficients are at most the product of the rows' sizes, times the
+    size of the known column.
     """
     if not rows:
         return {}
-    matrix = []
+    matrix, known = [], []
     for i, row in rows.items():
         row[i] = difference(row.get(i, ZERO), ONE)
-        matrix.append(over_one_denominator([row.get(j, ZERO) for j in (*rows, KNOWN)]))
-    bits = 1 + sum(int(sum(f.l1_norm() for f in row)).bit_length() for row in matrix)
+        weights, scale = over_one_denominator([row.get(j, ZERO) for j in rows])
+        matrix.append(weights)
+        known.append(product(Ratio(scale, ONE.bottom), row[KNOWN]))
+    column, divisor = over_one_denominator(known)  # It is long, so it stays out of the rows.
+    sizes = (max(1, int(sum(f.l1_norm() for f in line))) for line in (*matrix, column))
+    bits = 1 + math.prod(sizes).bit_length()
+    matrix = [[*weights, f] for weights, f in zip(matrix, column, strict=True)]
     table, last = [[_packed(f, bits) for f in row] for row in matrix], ZZ(1)
     for k, lead in enumerate(progress(table, "Eliminating", "unknowns")):
         for below in table[k + 1 :]:
@@ -117,9 +127,10 @@ def _dense(rows: dict[int, Row]) -> dict[int, Ratio]:
         check_degree(last.bit_length() // bits // 2)  # Some of it may yet cancel.
     tops = [last]  # Of the last unknowns, and then of the number 1.
     for k in reversed(range(len(table))):
-        known = sum(a * top for a, top in zip(table[k][k + 1 :], tops, strict=True))
-        tops.insert(0, -known // table[k][k])
-    *unpacked, bottom = (_unpacked(top, bits) for top in tops)
+        rest = sum(a * top for a, top in zip(table[k][k + 1 :], tops, strict=True))
+        tops.insert(0, -rest // table[k][k])
+    *unpacked, determinant = (_unpacked(top, bits) for top in tops)
+    bottom = determinant.mul(divisor)
     return {i: Ratio(top, bottom) for i, top in zip(rows, unpacked, strict=True)}
 
 

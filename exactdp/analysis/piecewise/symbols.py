@@ -24,7 +24,7 @@ def expression(ratio: Ratio, symbol: Any, sample: Fraction) -> Any:
     if sign_at(ratio.bottom, sample) < 0:
         ratio = Ratio(ratio.top.neg(), ratio.bottom.neg())
     forms = [_written(ratio.top, symbol) / _written(ratio.bottom, symbol)]
-    if 0 < ratio.degree <= _MOST_FACTORED:
+    if 0 < ratio.degree <= _MOST_FACTORED // 2:
         top, bottom = (_factors(f, symbol, sample) for f in ratio)
         forms.append(sympy.Mul(*top, *(1 / factor for factor in bottom)))
         return min(forms, key=sympy.count_ops)
