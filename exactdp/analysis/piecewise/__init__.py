@@ -46,6 +46,13 @@ def _check_model(model: Callable[..., Problem], name: str) -> None:
         names = ", ".join(signature.parameters)
         remedy = f"Choose from {names}." if names else "Give it a keyword parameter."
         raise InputError(f"The model has no parameter {name!r}.", remedy) from None
+    try:
+        signature.bind(**{name: 0})
+    except TypeError as error:
+        raise InputError(
+            f"The model needs more than {name}: {error}.",
+            "Fix the other parameters with functools.partial.",
+        ) from None
 
 
 def _end(number: Any) -> Value:

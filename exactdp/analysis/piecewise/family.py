@@ -1,19 +1,27 @@
 """A model as a family of games: run once with the stand-in, and again at single values."""
 
+import math
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from exactdp.analysis.piecewise.roots import inner_ends
-from exactdp.analysis.piecewise.stand_in import USE_SWEEP, Parameter, fractions_of_formulas
+from exactdp.analysis.piecewise.stand_in import (
+    USE_SWEEP,
+    Formula,
+    Parameter,
+    fractions_of_formulas,
+    number_at,
+)
 from exactdp.exact.solution import Solution
 from exactdp.model.diagnosis import describe_failure, error_at
-from exactdp.model.graph import CHOICE, START, Graph
+from exactdp.model.graph import CHANCE, CHOICE, START, Graph
 from exactdp.model.player import Strategy
 from exactdp.model.position import Branch, Position, bare, rule_of, with_fields
 from exactdp.model.problem import Problem, check_problem
@@ -35,7 +43,10 @@ class Family:
             self.problem = self._run()
         except Exception as error:
             raise self._explained(error) from error
-        self._check_actions(self.problem.graph)
+        graph = self.problem.graph
+        self._check_actions(graph)
+        self.has_varying_outcomes = self._check_outcomes(graph)
+        self._weights = {p for odds in graph.odds for p in odds if isinstance(p, Formula)}
 
     def _run(self) -> Problem:
         token = VETTING.set(self._vet)
@@ -52,6 +63,8 @@ class Family:
 
     def _vet(self, branch: Any) -> Any:
         """An argument may hold the parameter as a setting, the same at every position."""
+        if self.parameter.refusals:  # The rule caught it, and carried on.
+            raise self.parameter.refusals[0]
         if isinstance(branch, Branch):
             rule = rule_of(branch)
             if rule.owner is not None and (rule, "") not in self._first:
@@ -94,29 +107,60 @@ class Family:
                     f"Give the action a fixed name, or {USE_SWEEP}.",
                 )
 
+    def _check_outcomes(self, graph: Graph) -> bool:
+        """Whether any vary. Those written as a dict's keys must not meet, or one is lost."""
+        keys, lotteries, seen = self.parameter.keys, set[int](), set[Any]()
+        for node in np.flatnonzero(graph.kind == CHANCE).tolist():
+            if id(outcomes := graph.labels[node]) in lotteries:
+                continue
+            lotteries.add(id(outcomes))
+            seen.update(self._held(outcomes))
+            written = [x for x in outcomes if keys and not keys.keys().isdisjoint(self._held(x))]
+            try:
+                any(one == other for one, other in product(written, outcomes) if one is not other)
+            except ModelError as error:
+                cause = f"two keys of a dict may be equal: {error.cause}"
+                raise error_at(graph, node, cause, error.remedy) from None
+        for key in keys.keys() - seen:
+            try:
+                keys[key].refuse_as_key()
+            except ModelError as error:
+                raise error.but(cause=_sentence(error.cause)) from None
+        return bool(seen)
+
     def _explained(self, error: Exception) -> InputError:
         """Why the model failed with the stand-in, at a position if any can be named."""
-        if isinstance(error, InputError) and error.position is not None and "sweep" in error.remedy:
-            return error
-        if isinstance(error, InputError) and self.parameter.refusals:
-            return self._other_shape() or error.but(cause=_sentence(error.cause))
+        parameter = self.parameter
+        if parameter.refusals:
+            refusal = parameter.refusals[0]
+            if isinstance(error, InputError) and error.position is not None:
+                remedy = error.remedy if refusal.remedy in error.remedy else refusal.remedy
+                return error.but(cause=refusal.cause, remedy=remedy)  # With the line of the rule.
+            other = self._other_shape() if parameter.must_be_whole else None
+            return other or refusal.but(cause=_sentence(refusal.cause))
         try:
-            self.at(self.parameter.sample)
+            self.at(parameter.sample)
         except InputError as numeric:
             return self._other_shape() or numeric
         if isinstance(error, InputError):
             remedy = f"{error.remedy} A model that needs one number can {USE_SWEEP}."
+            error = error if error.position is not None else error.but(cause=_sentence(error.cause))
             return error if "sweep" in error.remedy else error.but(remedy=remedy.lstrip())
-        cause, _ = describe_failure(f"With a formula for {self.parameter.name}, the model", error)
+        cause, _ = describe_failure(f"With a formula for {parameter.name}, the model", error)
         return ModelError(cause, f"Instead of piecewise, {USE_SWEEP}.")
 
     def _other_shape(self) -> ModelError | None:
         """For a model that insists on whole numbers: where the games of two of them part."""
-        low, high = map(round, inner_ends(self.parameter.low, self.parameter.high))
+        low = math.floor(inner_ends(self.parameter.low, self.parameter.high)[0])
+        low = max(low, math.floor(self.parameter.sample) - 1)
         try:
-            one, other = (self._quietly(x).graph for x in (low, min(low + 1, high)))
+            one, other = self._quietly(low).graph, self._quietly(low + 1).graph
         except Exception:
             return None
+        if not self.parameter.must_be_whole:
+            with suppress(Exception):
+                self._quietly(Fraction(low))
+                return None  # It takes fractions, and fails for another reason.
         if (node := _first_difference(one, other)) is None:
             return None
         name = self.parameter.name
@@ -132,8 +176,12 @@ class Family:
         """The game at one value, from the model itself."""
         try:
             problem = self._quietly(x)
-        except InputError as error:
-            raise self.blaming(x, error) from error
+        except Exception as error:
+            fault = error
+            if not isinstance(fault, InputError):
+                fault = ModelError(*describe_failure("the model", error, ""))
+            remedy = f"{fault.remedy} For a model that takes only some values, {USE_SWEEP}."
+            raise self.blaming(x, fault.but(remedy=remedy.lstrip())) from error
         check_problem(problem)
         return problem
 
@@ -142,14 +190,19 @@ class Family:
         cause += error.cause[1:]
         return error.but(cause=cause if error.position is not None else _sentence(cause))
 
-    def solved_at(self, x: Fraction) -> Solution:
-        """Its nodes are those of `problem`."""
+    def solved_at(self, x: Fraction, may_pass: bool) -> Solution | None:
+        """Its nodes are those of `problem`. None where an outcome vanishes, or two may be one."""
+        if any(not number_at(weight, x) for weight in self._weights):
+            return None
         problem, ours = self.at(x), self.problem
         node = _first_difference(ours.graph, problem.graph)
-        if node or (problem.turns, problem.minimize) != (ours.turns, ours.minimize):
-            cause = f"play goes on differently than with a formula, {_SHAPE}"
-            remedy = f"Keep {self.parameter.name} out of names and look-ups, or {USE_SWEEP}."
-            raise self.blaming(x, error_at(ours.graph, node or START, cause, remedy))
+        if node and may_pass and self.has_varying_outcomes:
+            return None
+        if node := node or next(_other_numbers(ours, problem, x), None):
+            cause = "the model gives another game than it does with a formula."
+            name = self.parameter.name
+            remedy = f"Use {name} as a number only, and not its type or its text, or {USE_SWEEP}."
+            raise self.blaming(x, error_at(ours.graph, node, cause, remedy))
         try:
             return Solution(problem)
         except InputError as error:
@@ -188,6 +241,29 @@ def _first_difference(one: Graph, other: Graph) -> int | None:
 
     nodes = range(START, min(len(one), len(other)))
     return next((node for node in nodes if shape(one, node) != shape(other, node)), None)
+
+
+def _other_numbers(ours: Problem, theirs: Problem, x: Fraction) -> Iterator[int]:
+    """The nodes at which the formulas, at x, are not the numbers of a game of the same shape."""
+
+    @cache
+    def agree(formulas: tuple[Any, ...], odds: tuple[int, ...]) -> bool:
+        weights = [number_at(weight, x) for weight in formulas]
+        return all(w * odds[0] == weights[0] * n for w, n in zip(weights, odds, strict=True))
+
+    one, other = ours.graph, theirs.graph
+    question = ours.turns, ours.minimize, ours.players, number_at(ours.discount, x)
+    if question != (theirs.turns, theirs.minimize, theirs.players, theirs.discount):
+        yield START
+    rewards = np.array([number_at(reward, x) for reward in one.rewards.table], dtype=object)
+    paid = np.array(other.rewards.table, dtype=object)[other.rewards.codes]
+    yield from one.source[
+        (rewards[one.rewards.codes] != paid) | (one.flips != other.flips)
+    ].tolist()
+    for node in range(START, len(one)):
+        final = number_at(ours.end_values.get(node, 0), x)
+        if final != theirs.end_values.get(node, 0) or not agree(one.odds[node], other.odds[node]):
+            yield node
 
 
 def _sentence(cause: str) -> str:

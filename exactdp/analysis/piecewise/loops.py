@@ -33,8 +33,13 @@ _SPLIT = f"End the range there, or {USE_SWEEP}."
 
 
 def check_endings(problem: Problem, parameter: Parameter) -> None:
-    """Refuse a range with a value at which a loop loses its discount, or a way out."""
+    """Refuse a range with a value at which a lottery has no outcome, or a loop loses its discount
+    or a way out."""
     graph, discount = problem.graph, problem.discount
+    for odds, node in {odds: node for node, odds in enumerate(graph.odds)}.items():
+        if isinstance(whole := sum(odds), Formula) and (zeros := parameter.zeros(whole)):
+            cause = f"every weight is 0 at {parameter.where(zeros[0][0])}."
+            raise error_at(graph, node, cause, _SPLIT)
     if problem.is_bounded:
         return
     if isinstance(discount, Formula):

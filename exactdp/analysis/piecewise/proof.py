@@ -21,12 +21,12 @@ from exactdp.analysis.piecewise.stand_in import USE_SWEEP
 from exactdp.exact.solution import Solution
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import START
-from exactdp.support.errors import CheckError, InputError, ModelError
+from exactdp.support.errors import CheckError, ModelError
 from exactdp.support.numbers import exact_text
 from exactdp.support.progress import progress
 
 MAX_PIECES = 500
-_MOST_FAILURES = 3  # Outcomes that depend on the parameter may coincide at a sample.
+_MOST_COINCIDENCES = 8  # Outcomes that depend on the parameter may coincide at a sample.
 
 
 @dataclass(frozen=True)
@@ -76,18 +76,11 @@ class Proof:
                 )
 
     def _stretch_in(self, low: Point, high: Point) -> Stretch:
-        failures: list[InputError] = []
-        for x in samples(low, high):
-            try:
-                solution = self.family.solved_at(x)
-            except InputError as error:
-                if len(failures := [*failures, error]) == _MOST_FAILURES:
-                    raise failures[0] from None
-                continue
-            if stretch := self._stretch_around(x, solution, low, high):
-                break
-        assert stretch
-        return stretch
+        for passed, x in enumerate(samples(low, high)):
+            solution = self.family.solved_at(x, may_pass=passed < _MOST_COINCIDENCES)
+            if solution and (stretch := self._stretch_around(x, solution, low, high)):
+                return stretch
+        raise AssertionError("The samples never end.")
 
     def _stretch_around(
         self, x: Fraction, solution: Solution, low: Point, high: Point
@@ -113,8 +106,7 @@ class Proof:
         if -1 in signs or not all(ties) or any(values[i].at(x) != numbers[i] for i in values):
             raise CheckError(
                 f"With {self.parameter.name} = {exact_text(x)}, solve disagrees with the formulas. "
-                "Unless the model treats some values in a way of their own, this is a fault in "
-                "exactdp: please report it."
+                "This is a fault in exactdp: please report it."
             )
         low, high = _without_sign_change(conditions, x, low, high)
         if self.loops:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ from exactdp.analysis.piecewise.algebra import (
     polynomial,
     product,
 )
+from exactdp.analysis.piecewise.look_ups import Use, use_of_hash
 from exactdp.analysis.piecewise.roots import Point, roots, samples
 from exactdp.analysis.piecewise.symbols import expression, in_words
 from exactdp.support.errors import ModelError
@@ -38,7 +40,10 @@ class Parameter:
         self.name, self.symbol, self.low, self.high = name, sympy.Symbol(name), low, high
         self.sample = next(samples(low, high))
         self.refusals: list[ModelError] = []  # Kept, as a model may catch them and carry on.
-        self.hashed: list[Ratio] | None = None
+        self.must_be_whole = False
+        self.hashed: list[Ratio] | None = None  # While it is a list, it notes what is hashed.
+        self.keys: dict[Ratio, Formula] = {}  # Of the dicts that the model has written.
+        self.uses: dict[Any, Use] = {}
         # A model does the same few sums at every position.
         self.compute = lru_cache(maxsize=2**14)(self._compute)
         self.zeros = lru_cache(maxsize=2**14)(self._zeros)
@@ -55,6 +60,14 @@ class Parameter:
         self.refusals.append(ModelError(cause, advice))
         raise self.refusals[-1]
 
+    @contextmanager
+    def noting_refusal(self) -> Iterator[None]:
+        try:
+            yield
+        except ModelError as error:
+            self.refusals.append(error)
+            raise
+
     def _zeros(self, number: "Formula") -> list[tuple[Point, int]]:
         return sorted(roots(number.ratio.top, self.low, self.high), key=operator.itemgetter(0))
 
@@ -70,7 +83,8 @@ class Parameter:
             other = other.inverse()
         elif sign == "+":
             other = other.negated()
-        ratio = (difference if sign in "+-" else product)(one, other).reduced()
+        with self.noting_refusal():
+            ratio = (difference if sign in "+-" else product)(one, other).reduced()
         return Formula(ratio, self) if ratio.degree > 0 else ratio.at(0)
 
 
@@ -78,6 +92,13 @@ class _Text(str):
     """`str(p)`, from which `Fraction` gets p back."""
 
     number: "Formula"
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        self.number._refuse("as text")
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
 
 class Formula(Varying):
@@ -156,7 +177,8 @@ class Formula(Varying):
             self.parameter.refuse(f"{brief(self)} has the power {exponent}, which is not whole.")
         if (times := int(exponent)) <= 0:
             return 1 / self**-times if times else Fraction(1)
-        check_degree(times * self.ratio.degree)
+        with self.parameter.noting_refusal():
+            check_degree(times * self.ratio.degree)
         return Formula(Ratio(*(f.pow(times) for f in self.ratio)), self.parameter)
 
     def _floor(self) -> Any:
@@ -174,15 +196,30 @@ class Formula(Varying):
     def _refuse(self, need: str, *_: object) -> NoReturn:
         self.parameter.refuse(f"the model needs {brief(self)} {need}.")
 
+    def _index(self) -> NoReturn:
+        self.parameter.must_be_whole = True
+        self._refuse("as a whole number")
+
     def _text(self) -> str:
         text = _Text(expression(self.ratio, self.parameter.symbol, self.parameter.sample))
         text.number = self
         return text
 
     def __hash__(self) -> int:  # type: ignore[override]
-        if self.parameter.hashed is not None:
-            self.parameter.hashed.append(self.ratio)
+        parameter = self.parameter
+        if parameter.hashed is not None:
+            parameter.hashed.append(self.ratio)
+        elif (use := use_of_hash(sys._getframe(1), parameter.uses)) is Use.NEW_KEY:
+            parameter.keys[self.ratio] = self
+        elif use is Use.LOOK_UP:
+            self.refuse_as_key()
         return self._hash
+
+    def refuse_as_key(self) -> NoReturn:
+        self.parameter.refuse(
+            f"the model uses {brief(self)} in a key of a dict or set, where it matches no number.",
+            "Keep it out of keys (functools.cache is fine)",
+        )
 
 
 def _operators() -> Iterator[tuple[str, Any]]:
@@ -224,13 +261,17 @@ def _operators() -> Iterator[tuple[str, Any]]:
         "__copy__": lambda x: x,
         "__deepcopy__": lambda x, _: x,
         "__float__": partialmethod(Formula._refuse, "as a float"),
-        "__index__": partialmethod(Formula._refuse, "as a whole number"),
+        "__index__": Formula._index,
         "__rpow__": partialmethod(Formula._refuse, "as an exponent"),
     }.items()
 
 
 for _name, _method in _operators():
     setattr(Formula, _name, _method)
+
+
+def number_at(number: Exact, x: Fraction) -> Exact:
+    return number.ratio.at(x) if isinstance(number, Formula) else number
 
 
 def ratio_of(number: Exact) -> Ratio:
