@@ -6,6 +6,7 @@ import numpy as np
 
 from exactdp.exact.solution import Solution
 from exactdp.model.problem import Problem
+from exactdp.model.reach import end_components
 from exactdp.support.errors import ModelError
 
 # Stands for the best actions of a position from which the total swings for ever.
@@ -23,8 +24,6 @@ def best_at(solution: Solution, node: int, t: int) -> tuple[Hashable, ...]:
 
 def can_circle(problem: Problem) -> bool:
     """Whether play can be kept going for ever, with no discount to make that harmless."""
-    from exactdp.exact.infinite.reach import end_components
-
     if problem.is_bounded or problem.discount < 1:
         return False
     return bool(end_components(problem.graph, np.ones(len(problem.graph.target), bool)).any())

@@ -15,12 +15,11 @@ import numpy as np
 
 from exactdp.exact.ratios import ZERO, Pay, Ratio, add
 from exactdp.model.arrays import Indices, Mask
-from exactdp.model.graph import Graph
+from exactdp.model.graph import NO_EDGE, Graph
 from exactdp.support.cache import Cache, size_of
 from exactdp.support.long_numbers import fraction
 from exactdp.support.numbers import Exact
 
-NO_EDGE = -1
 NOT_KEPT = 0  # As a denominator: the value is worked out when it is asked for, from `choice`.
 
 

@@ -6,15 +6,12 @@ positions come last. Each such stage can be computed at once from those before i
 
 import math
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
-from exactdp.model.arrays import Indices, Mask, Objects, distinct, runs, spans
+from exactdp.model.arrays import Indices, Mask, Objects, distinct, runs, spans, used_only
 from exactdp.model.graph import CHANCE, END, Graph
 from exactdp.support.numbers import Exact
-
-N = TypeVar("N")
 
 NEXT_TURN = -1  # The stage that holds the values of the next turn.
 _NO_STAGE = -2  # END is worth 0 over any denominator.
@@ -93,9 +90,11 @@ class Planner:
     def _batch(self, nodes: Indices) -> Batch:
         edges, starts = spans(self.graph.first, nodes)
         paid = self.graph.rewards
-        rewards, reward_of = _subset(paid.table, paid.codes[edges].astype(np.intp))
+        rewards, reward_of = used_only(paid.table, paid.codes[edges].astype(np.intp))
         is_lottery = self.rank[nodes[0]] % 2
-        totals, total_of = _subset(self.totals, self.total_of[nodes]) if is_lottery else ([], nodes)
+        totals, total_of = (
+            used_only(self.totals, self.total_of[nodes]) if is_lottery else ([], nodes)
+        )
         return Batch(
             nodes=nodes,
             starts=starts,
@@ -109,14 +108,6 @@ class Planner:
             totals=totals,
             total_of=total_of,
         )
-
-
-def _subset(table: list[N], places: Indices) -> tuple[list[N], Indices]:
-    """The items of `table` that are used, and the places renumbered to match."""
-    used = distinct(places)
-    renumbered = np.empty(used[-1] + 1, dtype=np.intp)
-    renumbered[used] = np.arange(len(used))
-    return [table[i] for i in used.tolist()], renumbered[places]
 
 
 def _common_multiple(totals: list[int]) -> int | None:

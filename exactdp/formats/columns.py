@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from exactdp.model.arrays import Coded, Indices, Mask
+from exactdp.model.arrays import Coded, Indices, Mask, used_only
 from exactdp.support.errors import InputError
 
 T = TypeVar("T")
@@ -18,10 +18,7 @@ Blame: TypeAlias = Callable[[int, InputError], InputError]  # Says where an item
 class Column(Coded[T]):
     def take(self, places: Indices | Mask) -> "Column[T]":
         """These items. All that drop out leave the table."""
-        codes = self.codes[places]
-        is_used = np.bincount(codes, minlength=len(self.table)) > 0
-        used = [self.table[code] for code in np.flatnonzero(is_used).tolist()]
-        return Column(used, (is_used.cumsum() - 1)[codes])
+        return Column(*used_only(self.table, self.codes[places]))
 
     def map(self, function: Callable[[T], U], blame: Blame | None = None) -> "Column[U]":
         results: list[U] = []

@@ -8,9 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from exactdp.formats.columns import Column, bounds
+from exactdp.formats.columns import Column
 from exactdp.formats.moves import Moves
-from exactdp.model.arrays import Indices, Mask, strong_components
+from exactdp.model import reach
+from exactdp.model.arrays import Mask
+from exactdp.model.graph import CHANCE, CHOICE, NO_EDGE, Shape
 from exactdp.support.notices import listed, notify
 
 
@@ -29,7 +31,7 @@ def missing_is_infinite(moves: Moves, goal: Mask, minimize: bool, label: str) ->
     """The moves are those that stop at the goal."""
     everything = np.ones(len(moves.state), dtype=bool)
     # The player takes any loop when maximising, and else only where it cannot be avoided.
-    endless = ~_is_sure(moves, goal)[moves.state] if minimize else _loops(moves, everything)
+    endless = _may_miss(moves, goal) if minimize else _loops(moves, everything)
     if endless.any():
         notify(
             f"Play can miss {label!r} from the states {_names(moves, endless)}. Storm counts that "
@@ -53,12 +55,13 @@ def _without_loops(moves: Moves, loops: Mask) -> Moves:
     keeps its own ways out, and one action that leads towards the first.
     """
     is_member = _having(moves, loops)
-    _, lowest, component = np.unique(
-        _components(moves, loops), return_index=True, return_inverse=True
-    )
+    shape, edges = _shape(moves), _edges(moves, loops)
+    label = reach.components(shape, edges)[: len(moves.states)]
+    _, lowest, component = np.unique(label, return_index=True, return_inverse=True)
     leader = lowest[component]
     is_leader = leader == np.arange(len(leader))
-    kept = np.flatnonzero(~loops | _routes(moves, loops, is_leader))
+    route = reach.routes(shape, edges, _nodes(moves, is_leader))
+    kept = np.flatnonzero(~loops | (route[moves.state] == np.arange(len(loops))))
     lent = np.flatnonzero(~loops & (is_member & ~is_leader)[moves.state])
     names = [f"{moves.action[i]} in state {moves.state[i]}" for i in lent.tolist()]
     state = np.concatenate([moves.state[kept], leader[moves.state[lent]]])
@@ -71,70 +74,35 @@ def _without_loops(moves: Moves, loops: Mask) -> Moves:
     return replace(taken, state=state[order], action=action.take(order))
 
 
+def _shape(moves: Moves) -> Shape:
+    """Its nodes are the states, then the moves. Its edges are the moves, then the outcomes."""
+    states, count = len(moves.states), len(moves.state)
+    return Shape(
+        kind=np.repeat([CHOICE, CHANCE], [states, count]),
+        first=np.concatenate([moves.first_move[:-1], count + moves.first_outcome]),
+        target=np.concatenate([states + np.arange(count), moves.next_state]),
+    )
+
+
+def _edges(moves: Moves, some: Mask) -> Mask:
+    return np.concatenate([some, some[moves.move]])
+
+
+def _nodes(moves: Moves, states: Mask) -> Mask:
+    return np.pad(states, (0, len(moves.state)))
+
+
 def _loops(moves: Moves, allowed: Mask) -> Mask:
     """The moves of the end components: where play can stay for ever, and go anywhere at will."""
-    stays = allowed & _stays(moves)  # Set aside, or a corridor would lose one state a round.
-    allowed = allowed & ~stays
-    while True:
-        component = _components(moves, allowed)
-        is_inner = component[moves.state[moves.move]] == component[moves.next_state]
-        inner = allowed & moves.where_all(is_inner)
-        if (inner == allowed).all():
-            return allowed | stays
-        allowed = _never_stuck(moves, inner, np.zeros(len(moves.states), dtype=bool))
+    return reach.end_components(_shape(moves), _edges(moves, allowed))[: len(allowed)]
 
 
-def _is_sure(moves: Moves, goal: Mask) -> Mask:
-    """The states from which some strategy reaches the goal with probability 1."""
-    allowed = ~_stays(moves)
-    while True:
-        allowed = _never_stuck(moves, allowed, goal)
-        has_route = goal | _having(moves, _routes(moves, allowed, goal))
-        if has_route[moves.state[allowed]].all():
-            return has_route
-        allowed &= has_route[moves.state]
-
-
-def _never_stuck(moves: Moves, allowed: Mask, goal: Mask) -> Mask:
-    """The most moves with which play never comes to a state that has none, but for the goal."""
-    allowed, left = allowed.copy(), np.bincount(moves.state[allowed], minlength=len(goal)) + goal
-    outcomes = np.flatnonzero(allowed[moves.move])
-    target = moves.next_state[outcomes]
-    entering = moves.move[outcomes[np.argsort(target)]].tolist()
-    first = bounds(np.bincount(target, minlength=len(goal))).tolist()
-    stuck = np.unique(target[left[target] == 0]).tolist()
-    is_allowed, count, state_of = allowed.data, left.data, moves.state.data
-    while stuck:
-        state = stuck.pop()
-        for move in entering[first[state] : first[state + 1]]:
-            if is_allowed[move]:
-                is_allowed[move] = False
-                count[state_of[move]] -= 1
-                if not count[state_of[move]]:
-                    stuck.append(state_of[move])
-    return allowed
-
-
-def _routes(moves: Moves, allowed: Mask, goal: Mask) -> Mask:
-    """For each other state from which play may get to the goal, a move on a shortest way."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order
-
-    # The nodes are the states, the moves, and a root from which all goals hang.
-    states, used = len(goal), np.flatnonzero(allowed & ~goal[moves.state])
-    root, goals = states + len(allowed), np.flatnonzero(goal)
-    later = np.concatenate([moves.next_state, states + used, np.full(len(goals), root)])
-    earlier = np.concatenate([states + moves.move, moves.state[used], goals])
-    back = csr_array((np.ones(len(later)), (later, earlier)), shape=(root + 1, root + 1))
-    found_by = breadth_first_order(back, root)[1]
-    is_route: Mask = found_by[moves.state] == np.arange(states, root)
-    return is_route
-
-
-def _components(moves: Moves, allowed: Mask) -> Indices:
-    outcomes = allowed[moves.move]
-    source, target = moves.state[moves.move[outcomes]], moves.next_state[outcomes]
-    return strong_components(len(moves.states), source, target)
+def _may_miss(moves: Moves, goal: Mask) -> Mask:
+    """The moves of the states from which no strategy reaches the goal with probability 1."""
+    shape = _shape(moves)
+    route = reach.sure_routes(shape, np.ones(len(shape.target), dtype=bool), _nodes(moves, goal))
+    has_none: Mask = route[moves.state] == NO_EDGE
+    return has_none
 
 
 def _stays(moves: Moves) -> Mask:

@@ -35,11 +35,16 @@ class Coded(Generic[T]):
 
     def take(self, places: Indices) -> "Coded[T]":
         """The items at these places. Those that drop out leave the table, except the first."""
-        codes = self.codes[places]
-        used = distinct(np.append(codes, 0))
-        renumbered = np.zeros(len(self.table), dtype=self.codes.dtype)
-        renumbered[used] = np.arange(len(used))
-        return Coded([self.table[i] for i in used.tolist()], renumbered[codes])
+        table, codes = used_only(self.table, np.append(self.codes[places], 0))
+        return Coded(table, codes[:-1].astype(self.codes.dtype))
+
+
+def used_only(table: list[T], codes: Indices) -> tuple[list[T], Indices]:
+    """The items of `table` that the codes name, and the codes renumbered to match."""
+    used = distinct(codes)
+    renumbered = np.empty(len(table), dtype=np.intp)
+    renumbered[used] = np.arange(len(used))
+    return [table[i] for i in used.tolist()], renumbered[codes]
 
 
 def spans(first: Indices, rows: Indices) -> tuple[Indices, Indices]:

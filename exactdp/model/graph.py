@@ -18,6 +18,7 @@ from exactdp.support.numbers import brief
 
 END = 0  # The game is over. A bare number is an edge to this node, which has no edges.
 START = 1
+NO_EDGE = -1
 
 # Kinds of node.
 CHOICE = 0
@@ -31,36 +32,18 @@ _EDGES_A_LEVEL = 500  # With fewer, arrays cost more than they save.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Graph:
-    """Nodes are numbered in the order of the first turn in which play can reach them.
+class Shape:
+    """Who moves at each node, and where its edges lead: all that `reach` needs to know."""
 
-    The phases before the first turn, nodes START to `opening - 1`, are the opening. Entering the
-    first turn does not advance the clock, so a phase that also occurs later has two nodes.
-    """
-
-    keys: Keys
     kind: Indices
-    is_turn: Mask
-    first_turn: Indices
-    labels: list[tuple[Hashable, ...]]  # A node's actions or outcomes, in the order of its edges.
-    odds: list[tuple[int, ...]]  # In proportion to the edges' probabilities; () at a CHOICE.
     first: Indices  # The edges of a node are first[node]:first[node + 1].
     target: Indices
-    rewards: Rewards
-    flips: Mask  # The edges that hand play to the other player, whose gain is this one's loss.
-    opening: int
-    # Whether a position has a node for each turn in which play reaches it, instead of just one.
-    is_unrolled: bool = False
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return len(self.kind)
 
     def edges(self, node: int) -> range:
         return range(self.first.item(node), self.first.item(node + 1))
-
-    def probabilities(self, node: int) -> list[Fraction]:
-        total = sum(self.odds[node])
-        return [Fraction(weight, total) for weight in self.odds[node]]
 
     @cached_property
     def degree(self) -> Indices:
@@ -69,6 +52,42 @@ class Graph:
     @cached_property
     def source(self) -> Indices:
         return np.arange(len(self), dtype=np.int32).repeat(self.degree)
+
+    def standing_still(self, allowed: Mask) -> tuple[Mask, Mask]:
+        """The allowed actions that come straight back, and the lotteries' edges on that way.
+
+        Searches for loops set these aside, or they would peel a corridor one position a round.
+        """
+        source, target, is_action = self.source, self.target, (self.kind == CHOICE)[self.source]
+        only_way = np.full(len(self), -1)
+        only_way[source] = target
+        only_way[source[is_action | ~allowed | (target != only_way[source])]] = -1
+        passes = allowed & is_action & ((target == source) | (only_way[target] == source))
+        return passes, ~is_action & np.isin(source, target[passes])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph(Shape):
+    """Nodes are numbered in the order of the first turn in which play can reach them.
+
+    The phases before the first turn, nodes START to `opening - 1`, are the opening. Entering the
+    first turn does not advance the clock, so a phase that also occurs later has two nodes.
+    """
+
+    keys: Keys
+    is_turn: Mask
+    first_turn: Indices
+    labels: list[tuple[Hashable, ...]]  # A node's actions or outcomes, in the order of its edges.
+    odds: list[tuple[int, ...]]  # In proportion to the edges' probabilities; () at a CHOICE.
+    rewards: Rewards
+    flips: Mask  # The edges that hand play to the other player, whose gain is this one's loss.
+    opening: int
+    # Whether a position has a node for each turn in which play reaches it, instead of just one.
+    is_unrolled: bool = False
+
+    def probabilities(self, node: int) -> list[Fraction]:
+        total = sum(self.odds[node])
+        return [Fraction(weight, total) for weight in self.odds[node]]
 
     @cached_property
     def is_decision(self) -> Mask:
@@ -146,18 +165,6 @@ class Graph:
                 ready.append(reached[waiting[reached] == 0])
             level = distinct(np.concatenate(ready))
         return levels if sum(map(len, levels)) == len(self) else None
-
-    def standing_still(self, allowed: Mask) -> tuple[Mask, Mask]:
-        """The allowed actions that come straight back, and the lotteries' edges on that way.
-
-        Searches for loops set these aside, or they would peel a corridor one position a round.
-        """
-        source, target, is_action = self.source, self.target, (self.kind == CHOICE)[self.source]
-        only_way = np.full(len(self), -1)
-        only_way[source] = target
-        only_way[source[is_action | ~allowed | (target != only_way[source])]] = -1
-        passes = allowed & is_action & ((target == source) | (only_way[target] == source))
-        return passes, ~is_action & np.isin(source, target[passes])
 
     @cached_property
     def is_graded(self) -> bool:

@@ -21,7 +21,8 @@ from exactdp import (
     uniform,
     verify,
 )
-from exactdp.exact.infinite import policy_iteration, reach
+from exactdp.exact.infinite import policy_iteration
+from exactdp.model import reach
 
 
 @pytest.mark.parametrize("name", zoo.TOTALS)

@@ -23,10 +23,10 @@ from exactdp.analysis.piecewise.equations import (
 )
 from exactdp.analysis.piecewise.roots import Point, roots
 from exactdp.analysis.piecewise.stand_in import USE_SWEEP, Formula, Parameter
-from exactdp.exact.infinite.reach import end_components
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import END
 from exactdp.model.problem import Problem
+from exactdp.model.reach import end_components
 
 Move: TypeAlias = tuple[int, int]  # A state, and the number of one of its actions.
 _SPLIT = f"End the range there, or {USE_SWEEP}."

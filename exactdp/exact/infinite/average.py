@@ -15,11 +15,11 @@ from functools import cached_property
 import numpy as np
 
 from exactdp.exact.coverage import Coverage
-from exactdp.exact.infinite import reach
 from exactdp.exact.infinite.component import SubMDP
 from exactdp.exact.infinite.mean_payoff import MeanPayoff, left_over
 from exactdp.exact.infinite.shortest_path import ShortestPath
 from exactdp.exact.ratios import ZERO, Pay, Ratio, rewards_of, subtract
+from exactdp.model import reach
 from exactdp.model.arrays import Coded, Indices, Mask
 from exactdp.model.diagnosis import error_at
 from exactdp.model.graph import END, START, UNPLAYED

@@ -16,12 +16,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from exactdp.exact.backward import NO_EDGE
 from exactdp.exact.infinite.forms import Form, substituted
-from exactdp.exact.infinite.reach import components
 from exactdp.exact.ratios import ZERO, Pay, Ratio
 from exactdp.model.arrays import Mask, runs
-from exactdp.model.graph import Graph
+from exactdp.model.graph import NO_EDGE, Graph
+from exactdp.model.reach import components
 from exactdp.support.numbers import Exact
 
 Policy: TypeAlias = list[int]  # For each state, one of its actions.

@@ -20,17 +20,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactdp.exact.backward import NO_EDGE
-from exactdp.exact.infinite import reach
 from exactdp.exact.infinite.component import SubMDP
 from exactdp.exact.infinite.mean_payoff import MeanPayoff, left_over
 from exactdp.exact.infinite.shortest_path import ShortestPath
 from exactdp.exact.infinite.two_players import solve_game
 from exactdp.exact.ratios import Ratio, rewards_of, sign
 from exactdp.exact.values import Values
+from exactdp.model import reach
 from exactdp.model.arrays import Indices, Mask
 from exactdp.model.diagnosis import error_at, some_positions
-from exactdp.model.graph import END, Graph
+from exactdp.model.graph import END, NO_EDGE, Graph
 from exactdp.model.problem import Problem
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import Value

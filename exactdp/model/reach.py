@@ -2,21 +2,22 @@
 
 A mask of `allowed` edges is a part of the game: some actions of each choice, and all or none of
 the outcomes of each lottery. A `choice` array gives an edge for each node, or NO_EDGE.
+
+The solvers and the importers use this. The checks do not: they have their own `end_components`.
 """
 
 import numpy as np
 
-from exactdp.exact.backward import NO_EDGE
 from exactdp.model.arrays import Indices, Mask, strong_components
-from exactdp.model.graph import CHOICE, Graph
+from exactdp.model.graph import CHOICE, NO_EDGE, Shape
 
 
-def sources(graph: Graph, edges: Mask) -> Mask:
+def sources(graph: Shape, edges: Mask) -> Mask:
     """The nodes that these edges leave."""
     return np.bincount(graph.source[edges], minlength=len(graph)) > 0
 
 
-def any_of(graph: Graph, edges: Mask) -> Indices:
+def any_of(graph: Shape, edges: Mask) -> Indices:
     """For each node, the first of these edges that leaves it."""
     choice, numbers = np.full(len(graph), NO_EDGE), np.flatnonzero(edges)
     nodes, first = np.unique(graph.source[numbers], return_index=True)
@@ -24,11 +25,11 @@ def any_of(graph: Graph, edges: Mask) -> Indices:
     return choice
 
 
-def components(graph: Graph, allowed: Mask) -> Indices:
+def components(graph: Shape, allowed: Mask) -> Indices:
     return strong_components(len(graph), graph.source[allowed], graph.target[allowed])
 
 
-def playable(graph: Graph, allowed: Mask, goal: Mask | None = None) -> Mask:
+def playable(graph: Shape, allowed: Mask, goal: Mask | None = None) -> Mask:
     """The most edges with which play is never stuck, unless it is at the goal."""
     needed = np.where(graph.kind == CHOICE, 1, np.maximum(graph.degree, 1))
     if goal is not None:
@@ -49,7 +50,7 @@ def playable(graph: Graph, allowed: Mask, goal: Mask | None = None) -> Mask:
     return kept
 
 
-def end_components(graph: Graph, allowed: Mask) -> Mask:
+def end_components(graph: Shape, allowed: Mask) -> Mask:
     """The edges of the loops in which a player can stay for ever, and go anywhere at will."""
     passes, returns = graph.standing_still(allowed)
     allowed = allowed & ~passes
@@ -61,7 +62,7 @@ def end_components(graph: Graph, allowed: Mask) -> Mask:
             return allowed | passes | returns
 
 
-def routes(graph: Graph, allowed: Mask, goal: Mask) -> Indices:
+def routes(graph: Shape, allowed: Mask, goal: Mask) -> Indices:
     """For each other node from which play may get to the goal, the first edge of a shortest way."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order
@@ -74,7 +75,7 @@ def routes(graph: Graph, allowed: Mask, goal: Mask) -> Indices:
     return any_of(graph, allowed & (graph.target == nearer[graph.source]))
 
 
-def sure_routes(graph: Graph, allowed: Mask, goal: Mask) -> Indices:
+def sure_routes(graph: Shape, allowed: Mask, goal: Mask) -> Indices:
     """Like `routes`, for the nodes from which play can get to the goal with probability 1."""
     allowed = allowed & ~goal[graph.source]
     allowed &= ~graph.standing_still(allowed)[0]
@@ -87,7 +88,7 @@ def sure_routes(graph: Graph, allowed: Mask, goal: Mask) -> Indices:
         allowed &= ~hopeless
 
 
-def touching(graph: Graph, loops: Mask, nodes: Mask) -> Mask:
+def touching(graph: Shape, loops: Mask, nodes: Mask) -> Mask:
     """Of the edges of some end components, those of the components that hold one of `nodes`."""
     component = components(graph, loops)
     return loops & np.isin(component, component[nodes])[graph.source]
