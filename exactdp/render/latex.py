@@ -45,7 +45,7 @@ _CHARACTERS = {
     **dict.fromkeys([r"\}", r"\rbrace"], "}"),
     r"\|": "‖",
     r"\E": "\N{MATHEMATICAL DOUBLE-STRUCK CAPITAL E}",
-    **{f"\\{name}": lookup(f"DOUBLE-STRUCK CAPITAL {name}") for name in "NZQRC"},
+    **{f"\\{name}": lookup(f"DOUBLE-STRUCK CAPITAL {name}") for name in "NZQRCP"},
 }
 
 

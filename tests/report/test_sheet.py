@@ -183,6 +183,13 @@ def test_a_phrase_leads_into_its_value():
     assert "Answer It loses 1/2 = 0.5." in key_text("It loses", Fraction(1, 2))
 
 
+def test_an_irrational_number_comes_with_its_decimal():
+    p = sympy.Symbol("p")
+    text = key_text(sympy.sqrt(2), sympy.CRootOf(2 * p**3 - 2 * p**2 - 2 * p + 1, 1))
+    assert r"\sqrt{2} \approx 1.414214" in text
+    assert r"\approx 0.4030317 \quad (2 p^{3} - 2 p^{2} - 2 p + 1 = 0)" in text
+
+
 @pytest.mark.parametrize(
     ("make", "field"),
     [

@@ -88,7 +88,7 @@ def test_the_pdf_holds_the_answers_and_a_card_of_one_page(tmp_path):
     pages, answers = pdf_pages(tmp_path / "shut-the-box.pdf"), default().answers
     for phrase in ["1699941233/9795520512", "17.3543%", "3.1096%", "1+9 on 10", "Matter of Stats"]:
         assert phrase in pages[0]
-    assert pages[1].startswith("A card for the table")
+    assert pages[1].startswith("1 A card for the table")
     assert str(answers["card"]["value"]) in pages[1]
     assert pages[2].startswith("Best, random and worst play")
     text = " ".join(pages)

@@ -84,7 +84,14 @@ def _formula(expression: Any) -> Formula:
 
     from exactdp.render.maths import math as typeset
 
-    formula = Formula(str(expression), sympy.latex(expression))
+    latex = sympy.latex(expression)
+    if getattr(expression, "is_number", False) and expression.is_real and not expression.is_Float:
+        rounded = sympy.latex(expression.evalf(30).evalf(7))
+        if isinstance(expression, sympy.CRootOf):  # As at an end of a piece.
+            latex = rf"\approx {rounded} \quad ({sympy.latex(expression.expr)} = 0)"
+        else:
+            latex += rf" \approx {rounded}"
+    formula = Formula(str(expression), latex)
     typeset(formula.latex)
     return formula
 

@@ -10,7 +10,7 @@ _QUESTIONS = [
     (
         "card",
         "A card for the table",
-        "Find a rule of thumb that fits on a card with a few exceptions. How well does it play?",
+        "Find a strategy that fits on a card. How well does it play?",
     ),
     (
         "values",
