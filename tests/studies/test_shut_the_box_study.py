@@ -90,7 +90,7 @@ def test_the_pdf_holds_the_answers_and_a_card_of_one_page(tmp_path):
         assert phrase in pages[0]
     assert pages[1].startswith("1 A card for the table")
     assert str(answers["card"]["value"]) in pages[1]
-    assert pages[2].startswith("Best, random and worst play")
+    assert pages[2].startswith("2 Best, random and worst play")
     text = " ".join(pages)
     exact = [answers[key]["value"] for key in ("worst", "culling")]
     exact += [thumb["value"] for thumb in answers["rules_of_thumb"].values()]
