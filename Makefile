@@ -1,14 +1,16 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
 VENV ?= .venv
-# The reports in reports/ itself are committed. `make report OUT=reports` renews them.
-OUT ?= reports/latest
 BIN = $(VENV)/bin
 
-.PHONY: report test lint bench wheel
+.PHONY: report samples test lint bench wheel
 
 report: $(VENV)/.base
-	$(BIN)/python -m exactdp.report --out $(OUT)
+	$(BIN)/python -m exactdp.report
+
+# The copies that the README links to.
+samples: $(VENV)/.base
+	$(BIN)/python -m exactdp.report --out docs/reports --format pdf,json
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto

@@ -16,7 +16,7 @@ from exactdp.report.files import write_files
 from exactdp.report.page import report_html
 from exactdp.studies.shut_the_box import results, study, variants
 
-REPORTS = Path(__file__).parents[2] / "reports"
+REPORTS = Path(__file__).parents[2] / "docs" / "reports"
 default = cache(study)
 
 
@@ -75,7 +75,7 @@ def test_the_spread_is_that_of_separate_reports(quick, score, best):
 
 
 def test_the_committed_report_is_fresh():
-    """Run `make report OUT=reports` if this fails. The checks' floats differ by machine."""
+    """Run `make samples` if this fails. The checks' floats differ by machine."""
     committed = json.loads((REPORTS / "shut-the-box.json").read_text("utf-8"))
     fresh = json.loads(default().json_text())
     assert committed["answers"].pop("checks").keys() == fresh["answers"].pop("checks").keys()
