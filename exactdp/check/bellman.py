@@ -124,12 +124,9 @@ class _Check:
 
     def _q(self, edge: int, now: Mapping[int, Value], later: Mapping[int, Value]) -> Value:
         graph = self.graph
-        ticks, flips, code = (
-            graph.ticks.item(edge),
-            graph.flips.item(edge),
-            graph.rewards.codes.item(edge),
-        )
-        name = target, *_ = graph.target.item(edge), code, ticks, flips  # Many edges are alike.
+        target, code = graph.target.item(edge), graph.rewards.codes.item(edge)
+        ticks, flips = graph.ticks.item(edge), graph.flips.item(edge)
+        name = target, code, ticks, flips  # Many edges are alike.
         if (q := self._known_q.get(name)) is None:
             q = (later if ticks else now)[target]
             q = -q if flips else q

@@ -111,9 +111,8 @@ class Spot:
 
 def _in_order(value: Value) -> tuple[int | float, Value]:
     """Its floor at 64 binary places comes first, which settles most comparisons quickly."""
-    return value if isinstance(value, float) else (
-        value.numerator << 64
-    ) // value.denominator, value
+    floor = value if isinstance(value, float) else (value.numerator << 64) // value.denominator
+    return floor, value
 
 
 def _shown(number: object) -> str:

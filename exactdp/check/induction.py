@@ -33,12 +33,8 @@ def bounds_in_one_pass(rounded: Rounded) -> tuple[float, float]:
 def _node_by_node(rounded: Rounded) -> tuple[float, float]:
     """A long, narrow game leaves arrays nothing to do at once. This bounds V and -V from above."""
     graph, slack, weight = rounded.graph, rounded.slack, rounded.weight.data
-    first, target, adds, flips = (
-        graph.first.data,
-        graph.target.data,
-        rounded.adds.data,
-        graph.flips.data,
-    )
+    first, target = graph.first.data, graph.target.data
+    adds, flips = rounded.adds.data, graph.flips.data
     high, minus_low = rounded.end[HIGH].tolist(), (-rounded.end[LOW]).tolist()
     sides = (
         (high, minus_low, rounded.reward[HIGH].data, max),

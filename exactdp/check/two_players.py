@@ -45,7 +45,9 @@ def bounds_for_two(problem: Problem, rounded: Rounded) -> tuple[float, float]:
         for _ in progress(range(_ROUNDS), "Checking in floats", "rounds"):
             guesser = _best_reply(sides, reply, played, left, 1 - problem.discount < reply.slack)
             left = guesser.values
-            q = _worth(rounded, -np.append(0, left[START::2]), left[::2])
+            # Odd nodes have the first player to move, and even nodes the second.
+            q = _worth(rounded, own=-np.append(0, left[START::2]), others=left[::2])
+            # The actions now played get a head start, so that rounding alone switches none.
             better = _greedy(graph, q + played * 64 * reply.slack * np.abs(q).max())
             if (better == played).all():
                 break
@@ -93,12 +95,8 @@ def _by_value_iteration(rounded: Rounded) -> Floats:
     first = graph.first[START:-1]
     for _ in progress(range(_SWEEPS), "Checking in floats", "sweeps"):
         q, before = _worth(rounded, values, values), values
-        values = np.append(
-            0,
-            np.where(
-                rounded.adds[START:], np.add.reduceat(q, first), np.maximum.reduceat(q, first)
-            ),
-        )
+        means, maxima = np.add.reduceat(q, first), np.maximum.reduceat(q, first)
+        values = np.append(0, np.where(rounded.adds[START:], means, maxima))
         if np.abs(values - before).max() <= 1e-4 * np.abs(values).max():
             break
     return np.nan_to_num(values)

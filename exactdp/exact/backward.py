@@ -37,17 +37,14 @@ class Backward:
     def back_up(self, nodes: Iterable[int]) -> None:
         graph, top, bottom, all_odds = self.graph, self.top, self.bottom, self.graph.odds
         first, target, ticks = graph.first.data, graph.target.data, graph.ticks.data
-        flips, allowed, pays, code = (
-            graph.flips.data,
-            self.allowed.data,
-            self.pay.table,
-            self.pay.codes.data,
-        )
+        flips, allowed = graph.flips.data, self.allowed.data
+        pays, code = self.pay.table, self.pay.codes.data
         choice, has_led = self.choice.data, self.has_led.data
         p, q = self.discount.as_integer_ratio()
         for node in nodes:
             odds, start = all_odds[node], first[node]
-            a, b = 0, 0 if not odds else 1  # The best or the weighted sum so far, a/b.
+            # So far, a/b is a lottery's weighted sum, or a choice's best: none while b is 0.
+            a, b = 0, 1 if odds else 0
             for edge in range(start, first[node + 1]):
                 if not odds and not allowed[edge]:
                     continue
@@ -64,13 +61,13 @@ class Backward:
                     c, d = add((c, d), (reward, parts))
                 elif reward:
                     c += reward * d
-                if not odds:
+                if not odds:  # Keep the larger of a/b and c/d.
                     excess = 1 if not b else c - a if b == d else c * b - a * d
                     if excess >= 0:
                         has_led[edge] = True
                         if excess:
                             a, b, choice[node] = c, d, edge
-                elif not a:
+                elif not a:  # This and the next two are  a/b += weight * c/d.
                     a, b = odds[edge - start] * c, d
                 elif b == d:
                     a += odds[edge - start] * c
@@ -123,9 +120,8 @@ class Backward:
         for edge in edges:
             after = values[graph.target.item(edge)]
             after = -after if graph.flips.item(edge) else after
-            after = (
-                after * self.discount if self.discount != 1 and graph.ticks.item(edge) else after
-            )
+            if self.discount != 1 and graph.ticks.item(edge):
+                after *= self.discount
             worth.append(after + Fraction(*self.pay[edge]) if self.pay[edge][0] else after)
         if len(worth) == 1:
             return worth[0]

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exactdp.formats import cells
-from exactdp.formats.text import MAX_BYTES, blaming, error_at, lines_of, read_bytes, text_of
+from exactdp.formats.text import MAX_BYTES, blaming, error_in, lines_of, read_bytes, text_of
 from exactdp.formats.workbook import Stored, Uncalculated, is_workbook, read_sheets
 from exactdp.support.errors import InputError
 from exactdp.support.notices import listed, notify
@@ -90,7 +90,7 @@ class Row:
         return sign * math.inf if numeral.lstrip("+-") in _INFINITIES else self.number(column)
 
     def error(self, cause: str, remedy: str) -> InputError:
-        return error_at(self.table.path, self.line, cause, remedy)
+        return error_in(self.table.path, self.line, cause, remedy)
 
     def blaming(self, column: str) -> AbstractContextManager[None]:
         """Give the errors raised inside this file, line and column."""
@@ -113,7 +113,7 @@ def read_table(
         read = _read_workbook if is_workbook(data) else _read_csv
         table, line = read(path, data, wanted)
     if not table.rows:
-        raise error_at(
+        raise error_in(
             path, line, "no rows follow the header.", "Add them, or save the file again."
         )
     return table
@@ -185,11 +185,11 @@ class _Wanted:
             if len(found) > 1:
                 both = listed([header.texts[i] for i in found], 2)
                 cause = f"two columns are named {name}: {both}."
-                raise error_at(path, header.line, cause, "Rename or remove one.")
+                raise error_in(path, header.line, cause, "Rename or remove one.")
         if missing := [name for name in self.required if name not in places]:
             seen = brief((header.separator or ",").join(header.texts))
             how = ", with commas, semicolons or tabs between them" * bool(header.separator)
-            raise error_at(
+            raise error_in(
                 path,
                 header.line,
                 f"no column is named {' or '.join(missing)} in {seen}.",

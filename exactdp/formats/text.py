@@ -17,7 +17,7 @@ _PACKERS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma"}
 _TEXT_BYTES = bytes([*range(0x09, 0x0E), *range(0x20, 0x100)])
 
 
-def error_at(path: Path, line: int | None, cause: str, remedy: str) -> InputError:
+def error_in(path: Path, line: int | None, cause: str, remedy: str) -> InputError:
     """An error that points into a file, or with no line, at all of it."""
     return InputError(cause, remedy).but(file=path, line=line)
 
@@ -60,7 +60,7 @@ def check_size(size: int) -> None:
 def text_of(path: Path, data: bytes) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise error_at(
+        raise error_in(
             path,
             None,
             "it is a zip archive, or a workbook that is old, locked or not Excel's.",
@@ -68,9 +68,9 @@ def text_of(path: Path, data: bytes) -> str:
         )
     text = _decode(data, path).lstrip("\ufeff")
     if not text.strip():
-        raise error_at(path, None, "the file is empty.", "Save or export it again.")
+        raise error_in(path, None, "the file is empty.", "Save or export it again.")
     if control := text.encode().translate(None, _TEXT_BYTES)[:1].decode():
-        raise error_at(
+        raise error_in(
             path,
             len(lines_of(text[: text.index(control) + 1])),
             f"the control character {control!r} is not text.",
@@ -114,7 +114,7 @@ def _decode(data: bytes, path: Path) -> str:
             return data.decode(encoding)
         except UnicodeDecodeError:
             continue
-    raise error_at(
+    raise error_in(
         path,
         None,
         "the file is cut off, or is not text in UTF-8, UTF-16 or Windows-1252.",

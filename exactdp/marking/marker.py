@@ -59,30 +59,30 @@ class Marker:
                 "it is no script, notebook, array or table.",
                 "Save it as .py, .ipynb, .npy, .csv or .xlsx.",
             )
-        sheet = AnswerTable(entry.path, self.judge.rules)
+        answers = AnswerTable(entry.path, self.judge.rules)
         try:
-            judged = self._mark_table(sheet, entry.path)
+            judged = self._mark_table(answers, entry.path)
         except InputError as error:
             judged = _failure(error, entry.path)
-        return judged.noting(after=sheet.unread())
+        return judged.noting(after=answers.unread())
 
-    def _mark_table(self, sheet: AnswerTable, path: Path) -> Judged:
-        if not sheet.has("action"):
-            return self._with_values(Judged(Mark("", "right values")), sheet)
-        table = TableStrategy(sheet)
+    def _mark_table(self, answers: AnswerTable, path: Path) -> Judged:
+        if not answers.has("action"):
+            return self._with_values(Judged(Mark("", "right values")), answers)
+        table = TableStrategy(answers)
         judged = self.judge.explained(self.judge.value(table.strategy))
         if not judged.mark.optimal and self._counts_from_one(table):
             remark = "Turns count from 0. If its turns count from 1, it is optimal."
             judged = judged.noting(after=[remark])
         try:
-            has_values = judged.played and sheet.has("value")
-            return self._with_values(judged, sheet) if has_values else judged
+            has_values = judged.played and answers.has("value")
+            return self._with_values(judged, answers) if has_values else judged
         except InputError as error:
             return judged.noting(after=[f"Its values are not checked: {_cause(error, path)}"])
 
     def _counts_from_one(self, table: TableStrategy) -> bool:
-        sheet = table.sheet
-        cells = [row[sheet.columns[TURN]] for row in sheet.table.rows]
+        answers = table.answers
+        cells = [row[answers.columns[TURN]] for row in answers.table.rows]
         if self.judge.problem.turns is None or not any(cells) or any(c[:1] == "0" for c in cells):
             return False
         try:
@@ -90,8 +90,8 @@ class Marker:
         except InputError:
             return False
 
-    def _with_values(self, judged: Judged, sheet: AnswerTable) -> Judged:
-        is_right, remarks = check_values(sheet, self.judge.solution, self.tolerance)
+    def _with_values(self, judged: Judged, answers: AnswerTable) -> Judged:
+        is_right, remarks = check_values(answers, self.judge.solution, self.tolerance)
         is_told = is_right or judged.mark.regret
         return judged.noting(after=remarks, verdict=None if is_told else "wrong values")
 

@@ -31,11 +31,6 @@ def read_range(text: str) -> Bounds | None:
     """None if the text is no range."""
     for pattern in _PATTERNS:
         if found := pattern.fullmatch(text):
-            ends = {name: end for name, end in found.groupdict().items() if end}
-            return Bounds(
-                [
-                    (getattr(operator, name), parse_number(numeral(x, ".")))
-                    for name, x in ends.items()
-                ]
-            )
+            ends = [(getattr(operator, name), x) for name, x in found.groupdict().items() if x]
+            return Bounds([(holds, parse_number(numeral(x, "."))) for holds, x in ends])
     return None

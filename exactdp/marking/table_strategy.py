@@ -24,31 +24,31 @@ class _Entry(NamedTuple):
 
 
 class TableStrategy:
-    def __init__(self, sheet: AnswerTable) -> None:
-        self.sheet = sheet
+    def __init__(self, answers: AnswerTable) -> None:
+        self.answers = answers
         self._turns: set[Any] = set()  # Those that rows name one by one.
         # For each rule, and each set of fields that rows give in full, the rows by those fields.
         self._entries: defaultdict[
             RuleIndex, defaultdict[tuple[str, ...], defaultdict[Hashable, list[_Entry]]]
         ] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-        for row in sheet.table.rows:
+        for row in answers.table.rows:
             if row["action"]:
                 self._add(row)
         self._settles = math.floor(max(self._turns, default=-1)) + 1
 
     def _add(self, row: Row) -> None:
         """Without a `rule` column, a row is about the rules that its action and its cells fit."""
-        named = {r: _actions(row["action"], r) for r in self.sheet.candidates(row) if r.decides}
-        fits = {rule: (bool(named[rule]), self.sheet.fit(row, rule)) for rule in named}
+        named = {r: _actions(row["action"], r) for r in self.answers.candidates(row) if r.decides}
+        fits = {rule: (bool(named[rule]), self.answers.fit(row, rule)) for rule in named}
         for rule, fit in fits.items():
-            if fit == max(fits.values()) and (condition := self.sheet.condition(row, rule)):
+            if fit == max(fits.values()) and (condition := self.answers.condition(row, rule)):
                 rows = self._entries[rule][tuple(condition.equal)]
                 rows[tuple(condition.equal.values())].append(_Entry(row, condition, named[rule]))
                 if TURN in condition.equal:
                     self._turns.add(condition.equal[TURN])
 
     def strategy(self, t: int, position: Position, first_turn: int = 0) -> dict[Hashable, Fraction]:
-        rule = self.sheet.rules[rule_of(position).function]
+        rule = self.answers.rules[rule_of(position).function]
         node = rule.graph.find(position, peek(t))
         assert node is not None
         entries = self._matching(rule, t + first_turn if first_turn else t, node)
@@ -77,7 +77,7 @@ class TableStrategy:
         """Rows that repeat each other count once. Rows with probabilities may share a position."""
         chances: dict[frozenset[Hashable], tuple[Fraction, Row]] = {}
         for row, _, actions in entries:
-            is_given = self.sheet.has("probability") and row["probability"]
+            is_given = self.answers.has("probability") and row["probability"]
             chance = row.number("probability") if is_given else Fraction(1)
             for earlier, (its_chance, its_row) in chances.items():
                 is_repeat = earlier == frozenset(actions)
@@ -94,7 +94,7 @@ class TableStrategy:
         return SubmissionError(
             "ambiguous",
             f"line {one.line} ({one['action']}) and line {other.line} ({other['action']}) "
-            f"disagree.{self.sheet.column_hint(rule)} Give each position one row, "
+            f"disagree.{self.answers.column_hint(rule)} Give each position one row, "
             "and write tied actions in one cell, with | between them.",
         )
 

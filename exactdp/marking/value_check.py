@@ -39,10 +39,10 @@ class _Reading(NamedTuple):
 
 
 def check_values(
-    sheet: AnswerTable, solution: Solution, tolerance: Fraction
+    answers: AnswerTable, solution: Solution, tolerance: Fraction
 ) -> tuple[bool, list[str]]:
     """Whether every value is right, and the remarks."""
-    rows = ValueRows(sheet, solution)
+    rows = ValueRows(answers, solution)
     readings = _readings(rows, tolerance)
     chosen = next(readings)
     if chosen.wrong or not chosen.entries:

@@ -33,16 +33,16 @@ class Entry:
 
 
 class ValueRows:
-    def __init__(self, sheet: AnswerTable, solution: Solution) -> None:
-        self.sheet, self.solution, self.problem = sheet, solution, solution.problem
-        self.rows = [row for row in sheet.table.rows if row["value"]]
+    def __init__(self, answers: AnswerTable, solution: Solution) -> None:
+        self.answers, self.solution, self.problem = answers, solution, solution.problem
+        self.rows = [row for row in answers.table.rows if row["value"]]
         self._layers: dict[int, set[int]] = {}
 
     def placings(self) -> Iterator[tuple[str, list[Entry]]]:
         """The rows that play can reach: as they stand, then in other ways, each with a remark."""
-        sheet, turns = self.sheet, self.problem.turns
+        answers, turns = self.answers, self.problem.turns
         rules = [self._rule(row, prefer_turn=False) for row in self.rows]
-        conditions = list(map(sheet.condition, self.rows, rules))
+        conditions = list(map(answers.condition, self.rows, rules))
         yield "", self._place(rules, conditions, lambda t: t)
         named = {c.equal.get(TURN) for c in conditions if c}
         others: list[tuple[str, list[RuleIndex], Callable[[Any], Any]]] = []
@@ -57,15 +57,15 @@ class ValueRows:
             )
         for remark, its_rules, turn_of in others:
             with suppress(InputError):
-                conditions = list(map(sheet.condition, self.rows, its_rules))
+                conditions = list(map(answers.condition, self.rows, its_rules))
                 yield remark, self._place(its_rules, conditions, turn_of)
 
     def _rule(self, row: Row, prefer_turn: bool) -> RuleIndex:
         def fit(rule: RuleIndex) -> tuple[int, ...]:
-            unused, missing = self.sheet.fit(row, rule)
+            unused, missing = self.answers.fit(row, rule)
             return unused, prefer_turn and rule.is_turn, missing, rule.is_turn
 
-        return max(self.sheet.candidates(row), key=fit)
+        return max(self.answers.candidates(row), key=fit)
 
     def _place(
         self,
@@ -90,7 +90,7 @@ class ValueRows:
                 if found.t != t:
                     raise row.error("values depend on the turn.", "Give each row one t.")
                 if name := next((n for n in fields if fields[n] != found.fields[n]), None):
-                    cause = f"values depend on {name}.{self.sheet.column_hint(rule)}"
+                    cause = f"values depend on {name}.{self.answers.column_hint(rule)}"
                     raise row.error(cause, f"Give each row one {name}.")
                 # The row does not say which visit of a phase it means.
                 found = min(found, entry, key=lambda each: gap(each.given, each.exact))

@@ -47,12 +47,8 @@ class Rule(frozenset[Hashable]):
     def for_opponent(self) -> "Rule":
         """The rule under another name, for the positions at which a fixed opponent moves."""
         rule = Rule((self, Opponents))
-        rule.as_written = self
-        rule.function, rule.fields, rule.is_turn = (
-            Opponents(self.function),
-            self.fields,
-            self.is_turn,
-        )
+        rule.as_written, rule.function = self, Opponents(self.function)
+        rule.fields, rule.is_turn = self.fields, self.is_turn
         rule.owner, rule.run, rule.namer = self.owner, self.run, self.namer
         return rule
 

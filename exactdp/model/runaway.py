@@ -36,20 +36,16 @@ class Dive:
                     self._follow(key, takes_last, Size(max_positions))
 
     def _follow(self, key: Key, takes_last: bool, size: Size) -> None:
-        seen, branches, extents = (
-            {hash(key)},
-            0,
-            list[float](),
-        )  # Equal hashes can only lower the count.
+        seen = {hash(key)}  # Equal hashes can only lower the count.
+        branches, extents = 0, list[float]()
         options: Iterable[Any]
         for stretch in progress(count(1), "Exploring", "stretches"):
             for _ in range(_STRETCH):
                 step = key[0].run(*key[1:])
                 if type(step) is Chance:
                     branches += len(step.outcomes)
-                    options = map(
-                        step.then, reversed(step.outcomes) if takes_last else step.outcomes
-                    )
+                    outcomes = reversed(step.outcomes) if takes_last else step.outcomes
+                    options = map(step.then, outcomes)
                 elif type(step) is Choice:
                     branches += len(step.options)
                     options = [*step.options.values()][:: -1 if takes_last else 1]

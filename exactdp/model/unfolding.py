@@ -36,19 +36,20 @@ class Play:
     is_opponents: Mask | None = None  # With two players, the nodes at which the second moves.
 
 
-def unfold_while_needed(player: Mover) -> Play:
+def unfold_while_needed(mover: Mover) -> Play:
     """Tell turns apart only for as long as the strategy does."""
-    steady, unsettled = played, later = unfold(player, 0)
-    steady_from = 0.0
+    steady, unsettled = unfold(mover, 0)
+    played, later, steady_from = steady, unsettled, 0.0
+    # In a graded chain no node comes in two turns, so the answers at other turns do not matter.
     while later and not played.chain.graph.is_graded:
         steady_from = max(*later.values(), 2 * steady_from)
         if steady_from > min(MOST_TURNS, MOST_POSITIONS // len(steady.node)):
-            return _by_watching(player, steady, unsettled)
-        played, later = unfold(player, steady_from)
+            return _by_watching(mover, steady, unsettled)
+        played, later = unfold(mover, steady_from)
     return played
 
 
-def _by_watching(player: Mover, steady: Play, unsettled: dict[int, float]) -> Play:
+def _by_watching(mover: Mover, steady: Play, unsettled: dict[int, float]) -> Play:
     """Ask again in each turn in which play reaches a decision, and compare the answers."""
     chain = steady.chain.graph
     first_answer = {
@@ -56,19 +57,19 @@ def _by_watching(player: Mover, steady: Play, unsettled: dict[int, float]) -> Pl
         for i, node in enumerate(steady.node.tolist())
         if node in unsettled
     }
-    walk = progress(_walk(player, NEVER), "Following the strategy", "positions")
+    walk = progress(_walk(mover, NEVER), "Following the strategy", "positions")
     for count, (t, node, taken) in enumerate(walk):
         if first_answer.get(node, taken) != taken:
-            return unfold(player, NEVER)[0]
+            return unfold(mover, NEVER)[0]
         if chain.has_loops and (t >= MOST_TURNS or count > _WATCHED_POSITIONS):
             break
     else:
         return steady
     for node, turn in unsettled.items():  # The turns that it compares t with.
         if turn != UNKNOWN and turn > t:
-            answers = player.taken(int(turn) - 1, node), player.taken(int(turn), node)
+            answers = mover.taken(int(turn) - 1, node), mover.taken(int(turn), node)
             if answers != (first_answer[node],) * 2:
-                return unfold(player, NEVER)[0]
+                return unfold(mover, NEVER)[0]
     doubt = (
         f"The strategy uses t, and play may go on for ever. It played alike in turns 0 to {t:,}, "
         "and the result holds only if it always does. To be sure, leave t unused, only compare it "
@@ -77,7 +78,7 @@ def _by_watching(player: Mover, steady: Play, unsettled: dict[int, float]) -> Pl
     return replace(steady, doubts=(doubt,))
 
 
-def unfold(player: Mover, steady_from: float) -> tuple[Play, dict[int, float]]:
+def unfold(mover: Mover, steady_from: float) -> tuple[Play, dict[int, float]]:
     """The play, were the strategy to ignore t from that turn on.
 
     Also each node at which it may not, with the turn from which it does.
@@ -86,22 +87,22 @@ def unfold(player: Mover, steady_from: float) -> tuple[Play, dict[int, float]]:
     edges: list[int] = []
     odds: list[tuple[int, ...]] = [()]
     unsettled: dict[int, float] = {}
-    walk = progress(_walk(player, steady_from), "Following the strategy", "positions")
+    walk = progress(_walk(mover, steady_from), "Following the strategy", "positions")
     for t, node, taken in walk:
         nodes.append(node)
         turns.append(t)
         edges += taken[0]
         odds.append(taken[1])
         first.append(len(edges))
-        if t >= steady_from and (turn := player.settles(t, node, taken)) > t:
+        if t >= steady_from and (turn := mover.settles(t, node, taken)) > t:
             unsettled[node] = turn
     walked = np.array(nodes), np.array(turns), odds, first, edges
-    return _assemble(player.problem, *walked, int(min(steady_from, turns[-1] + 1))), unsettled
+    return _assemble(mover.problem, *walked, int(min(steady_from, turns[-1] + 1))), unsettled
 
 
-def _walk(player: Mover, steady_from: float) -> Iterator[tuple[int, int, Taken]]:
+def _walk(mover: Mover, steady_from: float) -> Iterator[tuple[int, int, Taken]]:
     """Each (t, node) that play reaches, in order of t; from `steady_from` on, each node once."""
-    problem, graph = player.problem, player.problem.graph
+    problem, graph = mover.problem, mover.problem.graph
     target, is_turn = graph.target.data, graph.is_turn.data
     t, count = -1 if graph.opening > START else 0, 0
     now, seen = [START], {END, START}
@@ -111,7 +112,7 @@ def _walk(player: Mover, steady_from: float) -> Iterator[tuple[int, int, Taken]]
             return
         entered: dict[int, None] = {}
         for node in now:
-            taken = player.taken(max(t, 0), node)
+            taken = mover.taken(max(t, 0), node)
             yield max(t, 0), node, taken
             for edge in taken[0]:
                 after = target[edge]

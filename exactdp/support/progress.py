@@ -10,13 +10,10 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_LOOK_EVERY, _BAR_AFTER, _JUDGE_AFTER, _TELL_AFTER, _WORTH_TELLING = (
-    0.02,
-    1.0,
-    0.3,
-    4,
-    30,
-)  # Seconds.
+# In seconds.
+_LOOK_EVERY, _BAR_AFTER = 0.02, 1.0
+_JUDGE_AFTER = 0.3  # Before this, the pace so far says too little about the time limit.
+_TELL_AFTER, _WORTH_TELLING = 4, 30
 _DEADLINE = ContextVar("_DEADLINE", default=math.inf)  # In CPU time.
 _TELLS = ContextVar("_TELLS", default=False)
 

@@ -95,7 +95,10 @@ class SubMDP:
 
 
 class _Draft:
-    """A seat is a node with the side that moves there: `node` for the first, `~node` else."""
+    """A seat is a node with the side that moves there: `node` for the first, `~node` else.
+
+    As `~node` is negative, a seat's node is `max(seat, ~seat)`.
+    """
 
     def __init__(
         self, mdp: SubMDP, part: list[int], outside: Callable[[int], Ratio], pays_gain: bool

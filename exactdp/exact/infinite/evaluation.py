@@ -67,9 +67,8 @@ class Evaluation:
     def fixed(self) -> list[int]:
         """By column."""
         component = self.component
-        x = [0] * (len(component) + 1) + [
-            fixed_point(*x, self.point) for x in component.known.values()
-        ]
+        known = [fixed_point(*ratio, self.point) for ratio in component.known.values()]
+        x = [0] * (len(component) + 1) + known
         for i, numerator in self.numerators.items():
             x[i] = fixed_point(numerator, self.denominator, self.point)
         for i in component.phases:
@@ -83,9 +82,8 @@ class Evaluation:
         """A way through a turn passes each position at most once. Each time, its reward is off by
         less than 2 units and its division by less than 1; so are the gain and the value at its end.
         """
-        return (
-            3 * self.component.positions + 4 + fixed_point(self._blur, self.denominator, self.point)
-        )
+        of_estimate = fixed_point(self._blur, self.denominator, self.point)
+        return 3 * self.component.positions + 4 + of_estimate
 
     def exactly(self, form: Form) -> Ratio:
         """What an action is worth."""

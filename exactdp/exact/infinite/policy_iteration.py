@@ -133,7 +133,8 @@ def _switch_if_clear(
     """Compare in fixed point. If nothing switches, the (state, action)s that are too close to call.
 
     A state's value is raised as soon as it is sure to do better. It stays a lower bound, and good
-    news runs the length of a corridor in one round instead of one state a round.
+    news runs the length of a corridor in one round instead of one state a round. With two players
+    the states are all of one side, and raising them only makes the other side's actions worse.
     """
     x, margin, rows = evaluation.fixed.copy(), 2 * evaluation.error, evaluation.component.actions
     close, has_switched = [], False

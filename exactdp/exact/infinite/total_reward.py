@@ -1,9 +1,10 @@
 """The optimal total reward with no horizon, where positions can come again.
 
-    V(x) = best over edges, or their mean, of   reward + discount**ticks * V(target)
+    V(x) = best over edges, or their mean, of   reward ± discount**ticks * V(target)
 
 With a discount this has one solution. Without one it may have many, or none, and the loops in which
-play can stay for ever decide. For a player who maximises, a position is worth
+play can stay for ever decide. Two players are left to `two_players`. For one who maximises, a
+position is worth
 
     +inf    if play may get to a loop that gains, at no risk of being caught in one that loses;
     nothing that can be named, if it may get to one that gains, but only at that risk;
@@ -151,12 +152,7 @@ class Endless(Values):
         component = reach.components(graph, allowed & loops[graph.source])
         members = np.flatnonzero((component == component[entry]) & graph.is_turn).tolist()
         loop = some_positions(graph, members)
-        return error_at(
-            graph,
-            node,
-            f"no total exists. {cause.format(loop=loop)}",
-            _REMEDY,
-        )
+        return error_at(graph, node, f"no total exists. {cause.format(loop=loop)}", _REMEDY)
 
 
 _BOTH_WAYS = (

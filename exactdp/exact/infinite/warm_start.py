@@ -58,13 +58,8 @@ def _arrays(component: Component, leak: float) -> tuple[Sparse, Floats]:
     first = np.cumsum([0, *(len(form.weights) for form in forms)])
     size, known = len(component), component.known.values()
     shift = max((top.bit_length() - bottom.bit_length() for top, bottom in known), default=0)
-    amounts = [
-        0,
-        *(
-            top / (bottom << shift) if shift > 0 else (top << -shift) / bottom
-            for top, bottom in known
-        ),
-    ]
+    up, down = max(-shift, 0), max(shift, 0)
+    amounts = [0, *((top << up) / (bottom << down) for top, bottom in known)]  # The gain is first.
     survival = np.ones(size + len(amounts))
     survival[component.turns] -= leak
     shape = len(forms), len(survival)
