@@ -8,11 +8,11 @@ from typing import Any, Protocol, TypeAlias
 from exactdp.model.diagnosis import describe_failure, error_at
 from exactdp.model.law import odds_of
 from exactdp.model.matching import PLAYING
-from exactdp.model.position import Position
+from exactdp.model.position import BeforeFirstTurn, Position, WithinTurn, position_of
 from exactdp.model.problem import Problem, check_problem
 from exactdp.model.sides import BothSides
 from exactdp.model.surroundings import Surroundings
-from exactdp.support.clock import settling
+from exactdp.support.clock import peek, settling
 from exactdp.support.errors import MisuseError, ModelError
 from exactdp.support.numbers import brief
 
@@ -98,13 +98,21 @@ class Player:
     def _ask(self, node: int, t: int) -> Taken:
         token = PLAYING.set(True)
         try:
-            answer = self.strategy(t, self.graph.position(node))
+            answer = self.strategy(t, self._position(node, t))
         finally:
             PLAYING.reset(token)
         if answer in self.graph.labels[node] or not isinstance(answer, Mapping):
             return (self._edge(node, answer),), (1,)
         edges = {self._edge(node, action): p for action, p in answer.items() if p != 0}
         return odds_of(dict(sorted(edges.items())))
+
+    def _position(self, node: int, t: int) -> Position:
+        """A phase in turn 0 says which visit it is, for a strategy that had another start."""
+        graph = self.graph
+        if peek(t) or graph.is_turn[node] or graph.opening == len(graph):
+            return graph.position(node)
+        visit = BeforeFirstTurn if node < graph.opening else WithinTurn
+        return position_of(graph.keys[node], visit)
 
     def _edge(self, node: int, action: Hashable) -> int:
         actions = self.graph.labels[node]

@@ -155,7 +155,7 @@ class Position(Branch):
 
 
 class BeforeFirstTurn(Position):
-    """A phase that play meets before the first turn, and again within a turn.
+    """A phase as play meets it before the first turn. It may come again within a turn.
 
     Entering the first turn does not advance the clock, so its two visits in turn 0 have different
     futures. They must be unequal, or no table by (t, position) could hold best play. The position
@@ -166,7 +166,7 @@ class BeforeFirstTurn(Position):
 
 
 class WithinTurn(Position):
-    """The later visits of such a phase."""
+    """A phase as play meets it within a turn."""
 
     __slots__ = ()
 

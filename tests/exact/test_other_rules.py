@@ -267,3 +267,20 @@ def test_a_phase_keeps_its_value_whatever_was_asked_before():
     assert solution.value_at(set_up(5)) == 3 * 2 - 5
     assert solution.value_at(set_up(5), 1) == 0
     assert solution.value_at(overtime(5)) == 2 * 1 - 9  # Within turn 0, as it was before.
+
+
+@phase
+def cash_or_play(cash):
+    return choose({"cash": cash, "play": earn()})
+
+
+@turn
+def earn():
+    return 2 + cash_or_play(1)
+
+
+@pytest.mark.parametrize("planned", [earn(), cash_or_play(1), cash_or_play(2)], ids=repr)
+@pytest.mark.parametrize("start", [earn(), cash_or_play(1), cash_or_play(2)], ids=repr)
+def test_a_strategy_knows_which_visit_of_a_phase_another_start_leads_to(planned, start):
+    real = explore(start, turns=1)
+    assert evaluate(real, solve(explore(planned, turns=1)).strategy).value == solve(real).value
