@@ -311,6 +311,14 @@ def test_in_a_notebook():
     assert "<script" not in page
 
 
+def test_digits_before_dots_are_not_rounded():
+    pieces = of_p(choice_of(lambda p: p**3 + p**2, lambda p: 1))  # 0.75487766...
+    assert "p = 0.7548776..., a root of p**3 + p**2 - 1" in repr(pieces)
+    assert r"0.7548776\ldots" in pieces.latex()
+    tiny = of_p(choice_of(lambda p: (p * 10**9) ** 3 + (p * 10**9) ** 2, lambda p: 1))
+    assert "p = 7.548776...e-10" in repr(tiny)
+
+
 def test_the_json_pins_an_irrational_point():
     low = json.loads(json.dumps(of_p(piglet_for_two).as_json()))["pieces"][2]["low"]
     cubic = sympy.Poly([*map(int, low["polynomial"])], P)

@@ -13,7 +13,7 @@ def test_ranges_formulas_and_switches():
     text = output("piecewise", PIGLET, "--goal", 2, "--over", "p=0.1..9/10")
     assert "1/10 < p < 1/2:  2/p\n" in text
     assert "    decide(score=0, pot=1): hold -> toss\n" in text
-    assert "1/2 < p < 9/10:  p**(-2)\n" in text
+    assert "1/2 < p < 9/10:  1/p**2\n" in text
 
 
 def test_json_of_a_data_file():

@@ -33,7 +33,7 @@ def picture(pieces: Pieces) -> Picture:
         key: dict[str, Any] = {}
         for name, points, fill in (
             ("the formula changes", kinks, COLOURS[1]),
-            ("best play changes only off the best path", others, "white"),
+            ("only a decision changes", others, "white"),
         ):
             if points:
                 xs, ys = zip(*points, strict=True)
@@ -83,10 +83,11 @@ def _heights(
     """The y-axis. Near a pole the curve is cut off, or all the rest would look flat."""
     low, high = real(start), real(stop)
     tail = _TAIL * (high - low)
+    # Half of the piece next to the pole is always shown.
     if math.isnan(points[0][1]):
-        low = min(low + tail, real(pieces[0].ends[1].below) if len(pieces) > 1 else high)
+        low = min(low + tail, (low + min(real(pieces[0].ends[1].below), high)) / 2)
     if math.isnan(points[-1][1]):
-        high = max(high - tail, real(pieces[-1].ends[0].below) if len(pieces) > 1 else low)
+        high = max(high - tail, (high + max(real(pieces[-1].ends[0].below), low)) / 2)
     ys = [y for x, y in points if low <= x <= high and not math.isnan(y)]
     if not ys or not (margin := 0.06 * (max(ys) - min(ys))):
         return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from decimal import ROUND_DOWN, Context
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -35,7 +36,7 @@ def lines(pieces: Pieces) -> Iterator[str]:
 
 def _formula(piece: Piece) -> str:
     may_fit = _size(piece.numerator + piece.denominator) < 4 * _LONGEST_LINE
-    if may_fit and len(text := str(piece.value)) <= _LONGEST_LINE:
+    if may_fit and len(text := _Printer().doprint(piece.value)) <= _LONGEST_LINE:
         return text
     return f"{_kind(piece)}, too long to show"
 
@@ -57,9 +58,16 @@ def _is_short(end: End) -> bool:
     return digit_count(end.below) <= _SHORT_FRACTION
 
 
+def _first_digits(end: End) -> str:
+    """Cut off and not rounded, as dots follow them."""
+    number = Context(7, ROUND_DOWN).divide(*end.below.as_integer_ratio())
+    return f"{number:g}"
+
+
 def _short(end: End) -> str:
     if not _is_short(end):
-        return f"{approximate(end.below)}..."
+        first, e, power = _first_digits(end).partition("e")
+        return f"{first}...{e}{power}"
     return str(end.exact) if end.polynomial else exact_text(end.below)
 
 
@@ -96,15 +104,17 @@ def latex(pieces: Pieces) -> str:
     names = {symbol: _typeset_name(symbol)}
     x, notes, every = names[symbol], list[str](), runs(pieces)
 
+    times = r" \, " if x.startswith(r"\text") else None  # Or it would read 11discount.
+
     def typeset(expression: Any, coefficients: list[int]) -> str | None:
         if _size(coefficients) > _LONGEST_LINE or len(str(expression)) > _LONGEST_TYPESET:
             return None
-        return str(sympy.latex(expression, symbol_names=names))
+        return str(sympy.latex(expression, symbol_names=names, mul_symbol=times))
 
     def bound(end: End) -> str:
         if _is_short(end):
-            return str(sympy.latex(end.exact))
-        decimal = re.sub(r"e\+?(.*)", r" \\cdot 10^{\1}", approximate(end.below))
+            return str(sympy.latex(end.exact, fold_frac_powers=True))
+        decimal = re.sub(r"e\+?(.*)", r" \\cdot 10^{\1}", _first_digits(end))
         decimal = re.sub(r"[\d.]+", lambda found: found[0] + r"\ldots", decimal, count=1)
         if end.polynomial and (f := typeset(_polynomial(end, pieces.name), end.polynomial)):
             notes.append(rf"{decimal} \text{{ is a root of }} {f}")
@@ -174,10 +184,14 @@ def _end_json(end: End) -> dict[str, Any]:
 
 
 class _Printer(sympy.StrPrinter):  # type: ignore[misc]
-    """sympy's own text, with integers of any length."""
+    """sympy's own text, with integers of any length, and 1/p**2 for p**(-2)."""
 
     def _print_Integer(self, number: Any) -> str:  # noqa: N802
         return digits(int(number))
+
+    def _print_Pow(self, power: Any, rational: bool = False) -> str:  # noqa: N802
+        usual = super()._print_Pow
+        return str(f"1/{usual(1 / power)}" if power.exp < -1 else usual(power, rational))
 
     def _print_Rational(self, number: Any) -> str:  # noqa: N802
         return exact_text(exact(number))
