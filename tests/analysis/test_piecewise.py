@@ -155,6 +155,9 @@ def test_wherever_the_parameter_is(place):
     pieces = of_p(PLACES[place])
     assert len(pieces) > 1
     assert_agrees_with_solve(PLACES[place], pieces)
+    for piece in pieces:
+        for t, position, _, after in set(piece.changes):
+            assert piece.strategy(t, position) in after
 
 
 def test_a_regret_that_touches_zero_begins_no_piece():
@@ -194,6 +197,15 @@ def test_a_free_loop_ties_and_the_strategy_leaves_it():
     assert_formulas(pieces, 0, Rational(1, 2), 2 * P - 1)
     assert pieces[1].changes[0][2:] == (("circle",), ("circle", "go"))
     assert_agrees_with_solve(model, pieces)
+
+
+def test_a_free_loop_whose_best_exit_changes():
+    def rule(p, n, at):
+        return choose({"swap": at(1 - n), "leave": p if n else 1 - p})
+
+    pieces = of_p(one_rule(rule))
+    assert_formulas(pieces, 1 - P, Rational(1, 2), P)
+    assert_agrees_with_solve(one_rule(rule), pieces)
 
 
 def test_a_trap_that_best_play_avoids():

@@ -48,7 +48,7 @@ def _end(point: Point, parameter: Parameter) -> End:
 
 def _changes(proof: Proof, before: Stretch, after: Stretch) -> Iterator[Change]:
     """Where all the same actions tie on both sides, it is the strategy's own that switch."""
-    graph, old, new = proof.family.problem.graph, before.best, after.best
+    old, new = before.best, after.best
     if old == new:
         old = {state: (before.chosen[state],) for state in new}
         new = {state: (after.chosen[state],) for state in new}
@@ -57,4 +57,4 @@ def _changes(proof: Proof, before: Stretch, after: Stretch) -> Iterator[Change]:
             t, node = proof.equations.places[state]
             names = after.solution.problem.graph.labels[node]
             was, now = (tuple(names[k] for k in side[state]) for side in (old, new))
-            yield Change(t, graph.position(node), was, now)
+            yield Change(t, proof.family.position(after.solution, node), was, now)

@@ -212,14 +212,20 @@ class Family:
         """The solution's, for the games of other values too, whose settings differ."""
         if not any(holds and field != "self" for (_, field), (_, holds) in self._first.items()):
             return solution.strategy
-        graph, settings = self.problem.graph, {}
+        graph, settings = solution.problem.graph, {}
         for node in np.flatnonzero(graph.kind == CHOICE).tolist():
-            position = solution.problem.graph.position(node)
-            pairs = zip(graph.rule(node).fields, graph.position(node), position, strict=True)
-            settings[graph.rule(node).name] = {
-                field: x for field, held, x in pairs if self._held(held)
-            }
+            fields = dict(zip(graph.rule(node).fields, graph.position(node), strict=True))
+            settings[graph.rule(node).name] = {name: fields[name] for name in self._settings(node)}
         return partial(_with_settings, solution, settings)
+
+    def position(self, solution: Solution, node: int) -> Position:
+        """The solution's, with the formula in each field that holds the parameter."""
+        return with_fields(solution.problem.graph.position(node), self._settings(node))
+
+    def _settings(self, node: int) -> dict[str, Any]:
+        graph = self.problem.graph
+        pairs = zip(graph.rule(node).fields, graph.position(node), strict=True)
+        return {field: x for field, x in pairs if self._held(x)}
 
 
 NARROW = f"Keep to a range in which the value is finite, or {USE_SWEEP}."

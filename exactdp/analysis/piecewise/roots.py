@@ -9,6 +9,7 @@ from typing import Any
 from sympy import QQ, ZZ
 
 from exactdp.analysis.piecewise.algebra import Polynomial, polynomial, sign_at
+from exactdp.support.floats import simplest_between
 
 
 class Point:
@@ -140,12 +141,6 @@ def samples(low: Point, high: Point) -> Iterator[Fraction]:
     step = (stop - start) / 32
     start += 12 * step
     while True:
-        yield _simplest(start, start + step)
+        scale = start.denominator * step.denominator
+        yield Fraction(*simplest_between(int(start * scale), int((start + step) * scale), scale))
         start, step = start + 2 * step, step * Fraction(7, 8)
-
-
-def _simplest(low: Fraction, high: Fraction) -> Fraction:
-    """The fraction with the least denominator from one to the other, by continued fractions."""
-    if (whole := math.ceil(low)) <= high:
-        return Fraction(whole)
-    return whole - 1 + 1 / _simplest(1 / (high - whole + 1), 1 / (low - whole + 1))

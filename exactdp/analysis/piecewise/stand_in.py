@@ -27,7 +27,7 @@ from exactdp.analysis.piecewise.roots import Point, roots, samples
 from exactdp.analysis.piecewise.symbols import expression, in_words
 from exactdp.support.errors import ModelError
 from exactdp.support.numbers import Exact, brief, exact
-from exactdp.support.varying import Varying
+from exactdp.support.varying import VETTING, Varying
 
 USE_SWEEP = "use sweep, which solves the game value by value"
 _ONE_AT_A_TIME = threading.RLock()
@@ -209,6 +209,8 @@ class Formula(Varying):
         parameter = self.parameter
         if parameter.hashed is not None:
             parameter.hashed.append(self.ratio)
+        elif not VETTING.get():  # The model has been run, and this is a reader of the result.
+            pass
         elif (use := use_of_hash(sys._getframe(1), parameter.uses)) is Use.NEW_KEY:
             parameter.keys[self.ratio] = self
         elif use is Use.LOOK_UP:

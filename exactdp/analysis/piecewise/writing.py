@@ -37,7 +37,7 @@ def lines(pieces: Pieces) -> Iterator[str]:
 def _formula(piece: Piece) -> str:
     may_fit = _size(piece.numerator + piece.denominator) < 4 * _LONGEST_LINE
     if may_fit and len(text := _Printer().doprint(piece.value)) <= _LONGEST_LINE:
-        return text
+        return str(text)
     return f"{_kind(piece)}, too long to show"
 
 
