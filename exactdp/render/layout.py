@@ -74,10 +74,11 @@ class Layout:
 
     @property
     def may_split(self) -> bool:
-        """Between pages. A map stays whole."""
+        """Between pages. A map stays whole, and so does a grid of up to half a page."""
         [rows, *others] = (block.rows for block in self.blocks)
         is_map = any(cell.colour for _, cells in rows for cell in cells)
-        return not self.fits_a_page or not (others or is_map or len(rows) <= _FEW_ROWS)
+        is_short = len(rows) <= _FEW_ROWS * (2 if self.is_dense else 1)
+        return not self.fits_a_page or not (others or is_map or is_short)
 
     @property
     def fits_a_page(self) -> bool:

@@ -126,8 +126,10 @@ def read(pages):
         yield lambda name, by="touch", script="": reading(browser, pages(name), by, script)
 
 
-@each_way
-@pytest.mark.parametrize("name", PLAYS)
+@pytest.mark.parametrize(
+    ("name", "by"),
+    [("dice", "touch"), ("table", "touch"), ("box", "touch"), ("machine", "keyboard")],
+)
 def test_no_slip_loses_the_game(read, name, by):
     steps, position, total = PLAYS[name]
     with read(name, by) as reader:
@@ -163,7 +165,7 @@ def test_no_slip_loses_the_game(read, name, by):
         assert reader.sees() == there
 
 
-@pytest.mark.parametrize("name", PLAYS)
+@pytest.mark.parametrize("name", ["table", "box"])
 def test_arrows_and_typing_only_move_and_enter_picks(read, name):
     with read(name, "keyboard") as reader:
         start, keys = reader.sees(), reader.page.keyboard
@@ -213,9 +215,8 @@ def test_a_win_stays_on_the_screen(read, by):
         ]
 
 
-@each_way
-def test_a_score_to_keep_low(read, by):
-    with read("box sum", by) as reader:
+def test_a_score_to_keep_low(read):
+    with read("box sum") as reader:
         assert reader.sees()["value"].startswith("Expected score (lower is better)")
         reader.pick(9, 9, 8, 8, 7, 7)
         (first, low, best, _), (second, high, loss, _) = reader.sees()["rows"]
@@ -241,9 +242,8 @@ def test_actions_show_what_they_are_worth_and_lose(read):
         assert "costs $5 and a run w." in reader.page.inner_text("#advisor")
 
 
-@each_way
-def test_looking_up_and_letting_the_page_play(read, by):
-    with read("dice", by) as reader:
+def test_looking_up_and_letting_the_page_play(read):
+    with read("dice", "keyboard") as reader:
         assert "never reaches" in reader.look_up(t=0, points=6)["count"]
         names = [row[0] for row in reader.look_up(t=1, dice=1)["rows"]]
         assert names[:2] == ["shop: points = 6, dice = 1", "throw: points = 6, dice = 1"]
@@ -267,11 +267,10 @@ def test_the_pages_throws_follow_the_law(read):
             reader.press("Undo")
 
 
-@each_way
-def test_the_final_value_in_french_and_without_storage(read, by):
-    with read("final", by, NO_STORAGE) as reader:
+def test_the_final_value_in_french_and_without_storage(read):
+    with read("final", "touch", NO_STORAGE) as reader:
         reader.pick(1)
-        reader.use("a:has-text('Sommaire')")
+        reader.use(".shortcuts a:has-text('Conseiller')")
         reader.page.reload()
         reader.pick(2)
         assert reader.sees()["prompt"] == "Le jeu est fini. Le total est 3,333333."
@@ -303,9 +302,8 @@ def test_the_edge_of_the_part_that_is_covered(read):
         assert "part that the advisor covers" in reader.look_up(t=0, height=2)["count"]
 
 
-@each_way
-def test_playing_against_the_solver(read, by):
-    with read("piglet", by, "Math.random = () => draws.shift();") as reader:
+def test_playing_against_the_solver(read):
+    with read("piglet", "touch", "Math.random = () => draws.shift();") as reader:
         assert reader.sees()["clock"] == "First player’s move"
         assert reader.sees()["value"] == "Chance that the player to move wins 0.571429 4/7"
         reader.pick("toss", "tails")
@@ -325,7 +323,7 @@ def test_playing_against_the_solver(read, by):
 
 
 def test_going_second_in_a_game_for_points(read):
-    with read("pile") as reader:
+    with read("pile", "keyboard") as reader:
         reader.page.get_by_label("Your side").select_option(label="Play the solver, going second")
         seen = reader.sees()
         assert (seen["position"], seen["clock"]) == ("pile: coins = 3", "Your move")

@@ -58,7 +58,7 @@ def test_the_files_of_a_report(tmp_path):
         module.problem(),
         stem="inventory",
         description=module.__doc__,
-        parameters={"price": Fraction(8)},
+        parameters={"turns": 3, "stock": 0, "capacity": 3, "price": Fraction(8), "delivery": 4},
         parameter_help={"price": "Revenue for each unit sold."},
     )
     write_files(findings, tmp_path)
@@ -66,7 +66,7 @@ def test_the_files_of_a_report(tmp_path):
     assert text.startswith("Inventory How much should a shop order each month?")
     for phrase in ["67/16", "Order as many units as fit", "price = 8 Revenue for each unit sold."]:
         assert phrase in text
-    assert all("Figure" not in page or "Distribution" in page for page in pdf_pages(pdf)[1:])
+    assert "The value of each position" in pdf_pages(pdf)[-1], "the last figure is not alone"
     answers = json.loads((tmp_path / "inventory.json").read_text())["answers"]
     assert answers["value"] == answers["opening"][0]["action_values"]["3"] == "67/16"
     law = list(csv.DictReader(io.StringIO(findings.tables["distribution"])))
@@ -74,7 +74,8 @@ def test_the_files_of_a_report(tmp_path):
     assert mean == Fraction(67, 16)
 
 
-def test_every_awkward_model_gets_a_report_with_its_value():
+def test_every_awkward_model_gets_a_report_with_its_value(monkeypatch):
+    monkeypatch.setattr(any_model, "CHECK_SECONDS", 1)  # Two simulations use all that they get.
     for name, (problem, value) in TOTALS.items():
         findings = any_model.study(problem, stem="game")
         assert json.loads(findings.json_text())["answers"]["value"] == exact_text(value), name

@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from exactdp.analysis.stakes import stakes_of
 from exactdp.exact.solution import Solution
-from exactdp.model.graph import END
 from exactdp.model.problem import Problem
 from exactdp.report.advisor.game import Game
 from exactdp.report.advisor.numerals import Numerals
@@ -66,22 +66,8 @@ def _moods(problem: Problem) -> Iterator[str]:
         yield "_for_two"
         if problem.minimize:
             yield "_for_two_low"
-        elif _is_won_or_lost(problem):
+        elif (stakes := stakes_of(problem)) and stakes.is_won_or_lost:
             yield "_to_win"
-
-
-def _is_won_or_lost(problem: Problem) -> bool:
-    """Whether one player always ends with 1 and the other with 0, so that values are chances."""
-    graph = problem.graph
-    edges = enumerate(zip(graph.target.tolist(), graph.flips.tolist(), strict=True))
-    return (
-        problem.discount == 1
-        and set(problem.end_values.values()) <= {0, 1}
-        and all(
-            graph.rewards[edge] in ((0, 1) if target == END else (flips,))
-            for edge, (target, flips) in edges
-        )
-    )
 
 
 def _json(data: object) -> str:
