@@ -104,12 +104,10 @@ def latex(pieces: Pieces) -> str:
     names = {symbol: _typeset_name(symbol)}
     x, notes, every = names[symbol], list[str](), runs(pieces)
 
-    times = r" \, " if x.startswith(r"\text") else None  # Or it would read 11discount.
-
     def typeset(expression: Any, coefficients: list[int]) -> str | None:
         if _size(coefficients) > _LONGEST_LINE or len(str(expression)) > _LONGEST_TYPESET:
             return None
-        return str(sympy.latex(expression, symbol_names=names, mul_symbol=times))
+        return str(sympy.latex(expression, symbol_names=names))
 
     def bound(end: End) -> str:
         if _is_short(end):
