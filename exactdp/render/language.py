@@ -148,7 +148,7 @@ _FRENCH_PHRASES = [
     ("^a constant$", "une constante"),
     (r"^and (?=\d)", "et "),
     ("^the formula changes$", "la formule change"),
-    ("^best play changes only off.*", "le jeu optimal ne change que hors de son parcours"),
+    ("^only a decision changes$", "seule une décision change"),
     ("^optimal value$", "valeur optimale"),
     ("^value$", "valeur"),
     ("^best action$", "meilleure action"),

@@ -137,7 +137,7 @@ def test_the_answers_come_first_and_again_in_full(html):
     ]:
         assert said in first
         assert said in rest
-    assert r"\begin{cases} \displaystyle 600 - 5 \text{cost}" in rest
+    assert r"\begin{cases} \displaystyle 600 - 5\, \text{cost}" in rest
     assert "50/3 look(face=5) again keep" in rest
 
 

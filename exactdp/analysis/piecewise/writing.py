@@ -107,7 +107,8 @@ def latex(pieces: Pieces) -> str:
     def typeset(expression: Any, coefficients: list[int]) -> str | None:
         if _size(coefficients) > _LONGEST_LINE or len(str(expression)) > _LONGEST_TYPESET:
             return None
-        return str(sympy.latex(expression, symbol_names=names))
+        gap = r"\, " if x.startswith(r"\text") else None  # A word must not touch its factor.
+        return str(sympy.latex(expression, symbol_names=names, mul_symbol=gap))
 
     def bound(end: End) -> str:
         if _is_short(end):
