@@ -11,6 +11,7 @@ from numbers import Rational
 from typing import Any, NamedTuple
 
 LONG_BITS = 2_000  # Below this, `str` works however the interpreter's limit on digits is set.
+_WORTH_KEEPING = range(10_000, 100_000)  # Bits. Longer ones would fill the memory.
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX)
 
 
@@ -34,6 +35,17 @@ def digits(number: int) -> str:
     return str(number) if number.bit_length() < LONG_BITS else _long_digits(number)
 
 
+def numerator_digits(top: int, bottom: int) -> str:
+    """`str(top)`. Fractions that differ by a whole number share most of the work.
+
+    An action's value and that of the position to which it leads often do.
+    """
+    if bottom.bit_length() not in _WORTH_KEEPING or _gmpy2():
+        return digits(top)
+    whole, rest = divmod(top, bottom)
+    return str(_EXACT.fma(_decimal(whole), _kept_decimal(bottom), _kept_decimal(rest)))
+
+
 @lru_cache(32)  # The values of one game share a few denominators.
 def _long_digits(number: int) -> str:
     gmpy2 = _gmpy2()
@@ -47,6 +59,9 @@ def _decimal(number: int) -> Decimal:
     half = 1 << (number.bit_length() * 2 // 3).bit_length() - 1
     high, low = number >> half, number & (1 << half) - 1
     return _EXACT.fma(_decimal(high), _power_of_two(half), _decimal(low))
+
+
+_kept_decimal = lru_cache(2048)(_decimal)
 
 
 @cache

@@ -13,7 +13,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from exactdp.support.errors import InputError, MisuseError, ModelError
-from exactdp.support.long_numbers import LONG_BITS, digits
+from exactdp.support.long_numbers import LONG_BITS, digits, numerator_digits
 from exactdp.support.varying import Varying
 
 Exact: TypeAlias = int | Fraction
@@ -159,7 +159,7 @@ def exact_text(value: Exact | Value) -> str:
     """`35`, `10835/288`, `inf` or `-inf`."""
     if isinstance(value, float):
         return str(value)
-    top = digits(value.numerator)
+    top = numerator_digits(value.numerator, value.denominator)
     return top if value.denominator == 1 else f"{top}/{digits(value.denominator)}"
 
 

@@ -100,6 +100,8 @@ def test_long_numbers_reduce_and_print_alike_either_way(with_gmpy2, monkeypatch)
     long_numbers._long_digits.cache_clear()
     for number in 7**700, 7**720, -(7**9000), 10**6000, 10**6000 - 1, 2**4096, -(2**4096):
         assert long_numbers.digits(number) == str(Decimal(number))
+        for bottom in 3, 7**5000:
+            assert long_numbers.numerator_digits(number, bottom) == str(Decimal(number))
         reduced = long_numbers.fraction(number * 6**900, 15**2000)
         assert reduced.as_integer_ratio() == Fraction(number * 6**900, 15**2000).as_integer_ratio()
         assert (type(reduced), type(reduced.numerator)) == (Fraction, int)
