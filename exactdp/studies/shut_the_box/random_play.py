@@ -2,13 +2,18 @@
 
 Games advance together in batches. All draws are made in integers from the bit generator's raw
 stream, which NumPy keeps the same in every version, so a seed gives the same games everywhere.
+
+By the alias method, each allowed edge has a slot with two sides: itself, and its alias. Look-ups
+take most of the time, so play goes from side to side, and edges are named only for the credit.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 
 from exactdp.check.sampling import alias_slots
 from exactdp.model.arrays import Indices, Mask
-from exactdp.model.graph import END, START, Graph
+from exactdp.model.graph import START, Graph
 from exactdp.studies.shut_the_box.significance import Samples
 from exactdp.support.progress import progress
 
@@ -37,53 +42,69 @@ class RandomPlay:
         """From now on, take only these edges. All the edges of chance must be among them."""
         graph = self.graph
         edges = np.flatnonzero(allowed)
-        self._count = np.bincount(graph.source[allowed], minlength=len(graph))
-        self._begin = self._count.cumsum() - self._count
-        self._keep_below = self._keep[allowed]
-        self._sides = np.column_stack([edges, edges + self._alias[allowed]]).ravel()
+        count = np.bincount(graph.source[allowed], minlength=len(graph))
+        begin = count.cumsum() - count
         # Where there is one way on, nothing is drawn or credited: games pass straight through.
-        self._lands, self._pays = graph.target.astype(np.intp), self._rewards.copy()
-        while len(passing := np.flatnonzero(self._count[self._lands] == 1)):
-            only = edges[self._begin[self._lands[passing]]]
-            self._pays[passing] += self._pays[only]
-            self._lands[passing] = self._lands[only]
+        lands, pays = graph.target.astype(np.intp), self._rewards.copy()
+        while len(passing := np.flatnonzero(count[lands] == 1)):
+            only = edges[begin[lands[passing]]]
+            pays[passing] += pays[only]
+            lands[passing] = lands[only]
+        self._edges = np.column_stack([edges, edges + self._alias[allowed]]).ravel()  # By side.
+        self._splits = (np.arange(len(edges)) << _BITS) + self._keep[allowed]
+        # A node's first slot in the high bits, and how many it has in the low. The end has none.
+        spans = np.where(count > 0, (begin << _BITS) + count, 0)
+        self._start, self._next = spans[START], spans[lands[self._edges]]
+        self._pays = pays[self._edges]
 
     def from_start(self, games: int) -> None:
         """Play this many whole games."""
-        for done in progress(range(0, games, _BATCH), "Playing at random", "batches"):
-            self._finish(self._draw(np.full(min(_BATCH, games - done), START)))
+        firsts = progress(range(0, games, _BATCH), "Playing at random", "batches")
+        self._play(self._draw(np.full(min(_BATCH, games - done), self._start)) for done in firsts)
 
     def from_edges(self, edges: Indices, games: Indices) -> None:
         """For each edge, play that many games which begin with it."""
-        ends, total = games.cumsum(), int(games.sum())
-        for done in progress(range(0, total, _BATCH), "Topping up", "batches"):
-            numbers = np.arange(done, min(done + _BATCH, total))
-            self._finish(edges[ends.searchsorted(numbers, side="right")])
+        sides, ends = 2 * self._edges[::2].searchsorted(edges), games.cumsum()
+        total = int(games.sum())
+        firsts = progress(range(0, total, _BATCH), "Topping up", "batches")
+        numbers = (np.arange(done, min(done + _BATCH, total)) for done in firsts)
+        self._play(sides[ends.searchsorted(batch, side="right")] for batch in numbers)
 
-    def _finish(self, edges: Indices) -> None:
-        """Play out the games that have just taken these edges, then credit every step of each."""
+    def _play(self, batches: Iterable[Indices]) -> None:
+        by_side = Samples(*np.zeros((3, len(self._edges))))
+        for sides in batches:
+            self._finish(sides, by_side)
+        for name, sums in vars(by_side).items():
+            np.add.at(getattr(self.credit, name), self._edges, sums)
+
+    def _finish(self, sides: Indices, credit: Samples) -> None:
+        """Play out the games that have just taken these sides, then credit every step of each."""
         steps = []
-        while len(edges):
-            nodes = self._lands.take(edges)
-            going_on = np.flatnonzero(nodes != END)
-            steps.append((edges, going_on))
-            edges = self._draw(nodes.take(going_on))
+        while len(sides):
+            spans = self._next.take(sides, mode="clip")  # No index is checked, which is quicker.
+            going_on = np.flatnonzero(spans != 0)
+            steps.append((sides, going_on))
+            sides = self._draw(spans.take(going_on, mode="clip"))
         # Most random games are lost, so only the results other than 0 are carried back.
         paid, later = np.zeros(0, dtype=np.intp), np.zeros(0)
-        for edges, going_on in reversed(steps):
-            results = self._pays.take(edges)
+        for sides, going_on in reversed(steps):
+            results = self._pays.take(sides, mode="clip")
             results[going_on.take(paid)] += later
             paid = np.flatnonzero(results != 0)
-            later, paying = results.take(paid), edges.take(paid)
-            np.add.at(self.credit.size, edges, 1.0)
-            np.add.at(self.credit.total, paying, later)
-            np.add.at(self.credit.squares, paying, later * later)
+            later, paying = results.take(paid), sides.take(paid)
+            np.add.at(credit.size, sides, 1.0)
+            np.add.at(credit.total, paying, later)
+            np.add.at(credit.squares, paying, later * later)
 
-    def _draw(self, nodes: Indices) -> Indices:
-        """By the alias method: a product's high bits pick a slot, and its low bits a side."""
-        raw = self._bits.random_raw((len(nodes) + 1) // 2).astype("<u8", copy=False)
-        scaled = raw.view("<u4")[: len(nodes)] * self._count.take(nodes)
-        slot = self._begin.take(nodes) + (scaled >> _BITS)
-        is_alias = (scaled & _SURE - 1) >= self._keep_below.take(slot)
-        edges: Indices = self._sides.take(2 * slot + is_alias)
-        return edges
+    def _draw(self, spans: Indices) -> Indices:
+        """A random place in each span of slots: its high bits pick a slot, and its low a side."""
+        raw = self._bits.random_raw((len(spans) + 1) // 2).astype("<u8", copy=False)
+        count = spans & _SURE - 1
+        places = spans - count
+        count *= raw.view("<u4")[: len(spans)]
+        places += count
+        sides: Indices = places >> _BITS
+        is_alias = places >= self._splits.take(sides, mode="clip")
+        sides += sides
+        sides += is_alias
+        return sides
