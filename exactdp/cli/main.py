@@ -15,7 +15,7 @@ from exactdp.cli.piecewise import piecewise
 from exactdp.cli.report import report
 from exactdp.cli.solve import solve
 from exactdp.cli.sweep import sweep
-from exactdp.cli.terminal import show_warning
+from exactdp.cli.terminal import harmless, show_warning
 from exactdp.support.errors import CheckError, InputError
 from exactdp.support.progress import telling
 
@@ -66,5 +66,5 @@ def _any_digits() -> Iterator[None]:
 
 
 def _fail(status: int, message: str) -> NoReturn:
-    click.echo(f"Error: {message}", err=True)
+    click.echo(harmless(f"Error: {message}"), err=True)
     sys.exit(status)

@@ -13,7 +13,7 @@ _WIDEST_CELL = 55
 
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:
     """A stand-in for `warnings.showwarning`, without the line of our code that warned."""
-    click.echo(f"Note: {message}", err=True)
+    click.echo(harmless(f"Note: {message}"), err=True)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> Iterator[str]:

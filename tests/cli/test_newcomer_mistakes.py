@@ -30,6 +30,7 @@ MISTAKES = {
     "max": (*model("return max(play(0), play(1))"), "", "write choose("),
     "float discount": (*model("return 1", discount=0.95), "", "Fraction(19, 20)"),
     "exception": (*model("return [][n]"), "", "IndexError: list index out of range (game.py"),
+    "control codes": (*model("raise ValueError(chr(27) + '[2J')"), "", r"ValueError: \x1b[2J"),
     "huge law": (*model("return chance(die(10**9), play)"), "", "3,000,000 outcomes"),
     "squaring": (*model("return play(n * n)"), "", "`n` of play"),
     "doubling": (*model("return play(n * 2)"), "", "`n` of play"),
