@@ -88,7 +88,7 @@ def _filled(template: str, context: Mapping[str, Any]) -> str:
     language = Language(lang := context.get("lang", "en"))
     appendix = context.get("appendix") or numbers.Appendix(language)
     filters = [
-        *(appendix.exact, appendix.fraction, numbers.digits, numbers.tex),
+        *(appendix.exact, appendix.fraction, numbers.briefly, numbers.digits, numbers.tex),
         *(numbers.decimal, numbers.scientific, numbers.percent, numbers.integer),
         *(words.plural, words.spelled, words.ordinal, words.listing, words.spans),
         *(words.label, words.labels, maths.math, maths.equation, widths.fit),

@@ -135,6 +135,11 @@ class Appendix:
         return Markup("{} ≈&nbsp;{}").format(shown, decimal(value, places))
 
 
+def briefly(value: Exact | Value, longest: int = 16, about: str = "") -> Markup:
+    """A value where space is short. If its fraction is long, `about` and its decimal alone."""
+    return about + decimal(value) if is_long(value, longest) else Appendix().exact(value)
+
+
 def is_long(value: Exact | Value, longest: int = LONGEST_IN_TEXT) -> bool:
     """Whether the fraction has more digits than `longest`."""
     return digit_count(value) > longest

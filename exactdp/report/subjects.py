@@ -1,7 +1,5 @@
 """`write_report`: the report of a problem, a solution or a sheet, as one file."""
 
-from collections.abc import Callable
-from functools import singledispatch
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -32,40 +30,24 @@ def write_report(subject: Any, path: str | PathLike[str], *, handout: bool = Fal
         raise InputError(f"{path} names no kind of report.", "End it in .pdf, .html or .json.")
     if handout and kind == "json":
         raise InputError(NO_JSON_HANDOUT, "End its name in .pdf or .html.")
-    study = study_of(subject)
+    if not isinstance(subject, Problem | Solution | Sheet):
+        raise MisuseError(
+            f"A report is of a problem, a solution or a sheet, not of {brief(subject)}.",
+            "Pass explore(start_position), what solve made of it, or a Sheet.",
+        )
     check_writable(path)
-    write_whole(path, rendered(study(path.stem, handout), kind))
+    write_whole(path, rendered(_findings(subject, path.stem, handout), kind))
 
 
-@singledispatch
-def study_of(subject: object) -> Callable[[str, bool], Findings]:
-    """What makes the subject's findings, given the stem and whether a handout is wanted.
-
-    Each kind of subject registers its own.
-    """
-    raise MisuseError(
-        f"A report is of a problem, a solution or a sheet, not of {brief(subject)}.",
-        "Pass explore(start_position), what solve made of it, or a Sheet.",
-    )
-
-
-@study_of.register
-def _of_a_model(subject: Problem | Solution) -> Callable[[str, bool], Findings]:
+def _findings(subject: Problem | Solution | Sheet, stem: str, handout: bool) -> Findings:
+    if isinstance(subject, Sheet):
+        return handout_of(subject, stem) if handout else key_of(subject, stem)
     from exactdp.report import any_model
 
     problem = subject if isinstance(subject, Problem) else subject.problem
-
-    def study(stem: str, handout: bool) -> Findings:
-        if handout:
-            return any_model.handout(problem, stem=stem, description=_docstring(problem))
-        return any_model.study(subject, stem=stem, description=_docstring(problem), csv=False)
-
-    return study
-
-
-@study_of.register
-def _of_a_sheet(sheet: Sheet) -> Callable[[str, bool], Findings]:
-    return lambda stem, handout: handout_of(sheet, stem) if handout else key_of(sheet, stem)
+    if handout:
+        return any_model.handout(problem, stem=stem, description=_docstring(problem))
+    return any_model.study(subject, stem=stem, description=_docstring(problem), csv=False)
 
 
 def _docstring(problem: Problem) -> str:

@@ -53,7 +53,7 @@ SAID = [
     ),
     (say.buying(rule({1: 1}), 3), "Buy a second die as soon as you may. Never buy a third."),
     (say.buying(rule({1: 6, 2: 9}), 3), "at least 6 for a second die and 9 for a third."),
-    (say.buying(rule(dict.fromkeys(range(1, 6), 2)), 9, briefly=True), "Buy up to six dice"),
+    (say.buying(rule(dict.fromkeys(range(1, 6), 2)), 9, in_brief=True), "Buy up to six dice"),
     (say.game_2_rule(RULES, rule({1: 1}, double={2: Double(1, None)}))[-1], "Double every throw"),
     (say.game_2_rule(RULES, rule({1: 1}, double={2: Double(1, 3)}))[2], "in the last three turns"),
     (say.game_2_rule_briefly(RULES, rule({}, "never"), F(1)), "loses 1 point: Never buy."),

@@ -21,13 +21,14 @@ from exactdp.render.cells import is_number
 from exactdp.render.language import Language
 from exactdp.render.layout import Layout, lay_out
 from exactdp.render.maths import equation, math
-from exactdp.render.numbers import Appendix, decimal, digits, is_long
+from exactdp.render.numbers import Appendix, briefly, decimal, digits, is_long
 from exactdp.render.snapshot import Snapshot
 from exactdp.render.table import Table
 from exactdp.render.words import label
 from exactdp.report.sheet.questions import Formula
 from exactdp.support.numbers import Value, decimal_text
 
+ABOUT = "≈\N{NO-BREAK SPACE}"
 MOST_CELLS = 1_500  # That are printed, on some three pages. A larger table is drawn.
 _MOST_MERGED = 20_000
 _MOST_OUTCOMES, _FEW_OUTCOMES, _MOST_BARS = 36, 6, 200
@@ -63,11 +64,8 @@ class Part:
 
 def number(value: Value, appendix: Appendix) -> Part:
     data = {"kind": "number", "value": value, "decimal": decimal_text(value, 12)}
-    return Part(data, line=appendix.exact(value), brief=briefly(value), plain=in_a_line(value, 60))
-
-
-def briefly(value: Value) -> Markup:
-    return Markup("≈&nbsp;") + decimal(value) if is_long(value, _BRIEF) else Appendix().exact(value)
+    brief = briefly(value, about=ABOUT)
+    return Part(data, line=appendix.exact(value), brief=brief, plain=in_a_line(value, 60))
 
 
 def formula(shown: Formula) -> Part:
@@ -157,7 +155,7 @@ def _switches(shown: Pieces, say: Language) -> View:
     for piece in shown[1:]:
         point = piece.ends[0]
         is_exact = not point.polynomial and not is_long(point.below, _BRIEF)
-        at = digits(point.below) if is_exact else Markup("≈&nbsp;") + decimal(point.below)
+        at = digits(point.below) if is_exact else ABOUT + decimal(point.below)
         for t, position, before, after in piece.changes[:_SWITCHES_AT_A_POINT]:
             place = f"t = {t}, " * shown.has_clock + repr(position)
             rows.append([at, place, *(say.reworded(either(x)) for x in (before, after))])

@@ -17,9 +17,17 @@ from exactdp.exact.enclosure.induction import Enclosure, enclose
 from exactdp.exact.infinite.average import LongRun
 from exactdp.exact.solution import Evaluation, Solution, solve
 from exactdp.model.play import follow
-from exactdp.render.numbers import Appendix, decimal, interval, places_within, wrapping
+from exactdp.render.numbers import (
+    Appendix,
+    briefly,
+    decimal,
+    digit_count,
+    interval,
+    places_within,
+    wrapping,
+)
 from exactdp.render.verdicts import Verdicts
-from exactdp.report.sheet.parts import Part, briefly, number
+from exactdp.report.sheet.parts import ABOUT, Part, number
 from exactdp.support.errors import CheckError, ModelError
 from exactdp.support.numbers import Value, decimal_text
 from exactdp.support.progress import OutOfTimeError, time_limit
@@ -111,7 +119,7 @@ class Results:
     def _between(self, low: Value, high: Value) -> Part:
         """The ends are rounded outwards, two places after the first in which they may differ."""
         width = Fraction(high - low)
-        places = max(0, 2 + len(str(width.denominator // width.numerator)))
+        places = max(0, 2 + digit_count(width.denominator // width.numerator))
         unit = Fraction(1, 10**places)
         ends = [decimal_text(x * unit, places) for x in (low // unit, -(-high // unit))]
         shown = [wrapping(x.replace("-", "−")) for x in ends]
@@ -121,7 +129,7 @@ class Results:
             {"kind": "enclose", "value": None},
             lead=self.say("Optimal value:"),
             line=line,
-            brief=Markup("≈&nbsp;") + decimal(low) if is_settled else line,
+            brief=ABOUT + decimal(low) if is_settled else line,
             plain=f"about {decimal_text(low)}" if is_settled else " to ".join(ends),
         )
 
@@ -140,7 +148,8 @@ class Results:
         part = replace(part, data=part.data | {"runs": check.runs, "exact": check.value})
         part = self._with(part, check, "the value")
         said = self.say(
-            "The exact value of the same strategy is {value}.", value=briefly(check.value)
+            "The exact value of the same strategy is {value}.",
+            value=briefly(check.value, about=ABOUT),
         )
         return replace(part, checked=said + " " + part.checked)
 

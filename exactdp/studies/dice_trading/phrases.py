@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from markupsafe import Markup
 
-from exactdp.render.numbers import Appendix, decimal, integer, is_long
+from exactdp.render.numbers import briefly, integer
 from exactdp.render.words import listing, ordinal, plural, spelled
 
 _QUESTION = re.compile(r"\b([12])\(([a-h])\)(?!</a>)")
@@ -40,15 +40,9 @@ def series(parts: Iterable[str]) -> str:
     return listing(map(Markup, parts))
 
 
-def brief(value: Fraction, longest: int = 16) -> Markup:
-    """A value where space is short: with its fraction only if that is short too."""
-    return decimal(value) if is_long(value, longest) else Appendix().exact(value)
-
-
 def points(value: Fraction, longest: int = 8) -> Markup:
     """A gain or a loss: `1 point`, `1/36 ≈ 0.027778 points`, `about 6.4 × 10⁻⁷ points`."""
-    about = "about" if is_long(value, longest) else ""
-    return prose(about, brief(value, longest), "point" if value == 1 else "points")
+    return prose(briefly(value, longest, "about "), "point" if value == 1 else "points")
 
 
 def loses(loss: Fraction) -> Markup:

@@ -6,11 +6,10 @@ from fractions import Fraction
 from markupsafe import Markup
 
 from exactdp.render.cells import Cell, Span
-from exactdp.render.numbers import decimal, integer, scientific
+from exactdp.render.numbers import briefly, decimal, integer, scientific
 from exactdp.render.table import Key, Table
 from exactdp.render.words import plural, spans, spelled
 from exactdp.studies.dice_trading.phrases import (
-    brief,
     last_turns,
     link,
     loses,
@@ -41,7 +40,7 @@ def no_choice(rules: Rules, cap: int) -> Markup:
 
 def heuristics_briefly(values: Mapping[str, Fraction]) -> Markup:
     if len(set(values.values())) == 1:
-        common = brief(values["never buy"])
+        common = briefly(values["never buy"])
         return prose(f"Never buying, always buying and buying early all give {common}.")
     scores = (
         f"{name}: {decimal(value, 3) if value.denominator > 1 else integer(value)}"
@@ -86,7 +85,7 @@ def useful_dice(rules: Rules, useful: int) -> Markup:
     return prose(lead, nth_die(useful), f"{early}, but {nth_die(useful + 1, False)} cannot")
 
 
-def buying(rule: RuleOfThumb, cap: int, briefly: bool = False) -> Markup:
+def buying(rule: RuleOfThumb, cap: int, in_brief: bool = False) -> Markup:
     """The buying half of a rule of thumb."""
     short = {
         "never": "Never buy.",
@@ -97,7 +96,7 @@ def buying(rule: RuleOfThumb, cap: int, briefly: bool = False) -> Markup:
     if rule.buy_form in short:
         return prose(short[rule.buy_form])
     most = len(rule.buy) + 1
-    if briefly and len(rule.buy) > _MOST_LISTED:
+    if in_brief and len(rule.buy) > _MOST_LISTED:
         return prose(f"Buy up to {spelled(most)} dice, each while enough turns are left.")
     if most > 2:
         needs = (f"{left} for {nth_die(held + 1, held == 1)}" for held, left in rule.buy.items())
@@ -124,7 +123,7 @@ def game_2_rule_briefly(rules: Rules, rule: RuleOfThumb, loss: Fraction) -> Mark
     if not rule.buy and not loss:
         return prose("Never buy, so never double.")
     lead = f"A rule that loses {points(loss)}:" if loss else ""
-    buy = buying(rule, rules.max_dice_doubling, briefly=True)
+    buy = buying(rule, rules.max_dice_doubling, in_brief=True)
     if not rule.buy or _doubles_everything(rule):
         return prose(lead, buy, "Double every throw that you may." * bool(rule.buy))
     both = (
