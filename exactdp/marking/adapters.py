@@ -27,6 +27,8 @@ _TURN_NAMES = ("t", "turn", "time", "step", "stage", "period", "round", "tour")
 _MOST_GUESSES = 60
 _MOST_ORDERS = 6  # Of the arguments, for one function or table.
 _MOST_NUMBERED = 6
+_MOST_REORDERED = 4  # Actions whose numbers are tried in every order.
+_USUAL_READINGS = 3  # Tried on every function and table, before any other is tried on one.
 
 
 class Guess(NamedTuple):
@@ -92,11 +94,12 @@ def guesses(
         for name in sorted(tables, key=lambda name: not _LIKELY.search(name))
         for brackets in islice(_subscripts(tables[name], ranges), _MOST_ORDERS)
     )
-    readings = list(_numberings(rules))
+    answers, readings = [*calls, *lookups], list(_numberings(rules))
     each = (
         Guess(f"{names}[{answer}]" if names else answer, supposing)
-        for answer in chain(calls, lookups)
-        for names, supposing in readings
+        for some in (readings[:_USUAL_READINGS], readings[_USUAL_READINGS:])
+        for answer in answers
+        for names, supposing in some
     )
     return islice(each, _MOST_GUESSES)
 
@@ -158,10 +161,15 @@ def _numberings(rules: list[RuleIndex]) -> Iterator[tuple[str, str]]:
     if not all(isinstance(action, str | Enum) for action in every):
         return
     most = max(map(len, actions.values()))
-    for step in (1, -1) if most == 2 else (1,) * (most <= _MOST_NUMBERED):
+    texts = {
+        rule: [a.name if isinstance(a, Enum) else str(a) for a in its]
+        for rule, its in actions.items()
+    }
+    count = None if most <= _MOST_REORDERED else int(most <= _MOST_NUMBERED)
+    for order in islice(permutations(range(most)), count):
         names = {
-            rule: {i: a.name if isinstance(a, Enum) else str(a) for i, a in enumerate(its[::step])}
-            for rule, its in actions.items()
+            rule: dict(enumerate(its[i] for i in order if i < len(its)))
+            for rule, its in texts.items()
         }
         named = (dict.fromkeys(its[i] for its in names.values() if i in its) for i in range(most))
         meanings = (f"{i} is {' or '.join(its)}" for i, its in enumerate(named))

@@ -26,6 +26,11 @@ _ANY = ("", "*", "-", "any", "all")
 _YES_OR_NO = Spellings([True, False])
 _catching = threading.Lock()  # Catching warnings changes what all threads share.
 _RESTATED = ("decimal", "ties")  # In our own table, these only add to `value` and `action`.
+_HEADINGS = {
+    "action": ("best action", "optimal action", "decision", "policy", "control"),
+    "value": ("optimal value", "V", "V_t", "V*"),
+}
+_STATE_HEADINGS = ("state", "x", "s")  # For the field of a model that has only one.
 
 
 class RuleIndex:
@@ -85,14 +90,22 @@ class AnswerTable:
         taken = set(map(folded, self.fields))
         spare = [name for name in ("turn", "probability") if name not in taken]
         wanted = ["t", "rule", "action", "value", VISIT, *spare, *map(column, self.fields)]
+        headings = dict(_HEADINGS)
+        if len(self.fields) == 1:
+            headings[column(self.fields[0])] = _STATE_HEADINGS
+        aliases = {
+            name: [other for other in others if folded(other) not in taken]
+            for name, others in headings.items()
+        }
         with _catching, warnings.catch_warnings(record=True, action="always") as caught:
-            self.table = read_table(path, [], wanted)
+            self.table = read_table(path, [], wanted, aliases)
         self._notices = [str(each.message) for each in caught if each.category is ImportNotice]
         header = self.table.columns
         if "action" not in header and "value" not in header:
             raise InputError(
                 "no column is named action or value.",
-                "The header needs one of these, and may name t, rule and the fields "
+                "Give each position a row, under a header that has one of these, and that may "
+                "name t, rule and the fields "
                 f"{listed([*map(column, self.fields)])}.",
             )
         # A field such as `t` has the column `at.t`, but a table that lacks that means `t`.

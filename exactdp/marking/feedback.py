@@ -34,7 +34,7 @@ def feedback_page(judge: Judge, judged: Judged) -> str:
         "file": Path(mark.file).name,
         "lead": " ".join([*leads, _LEADS.get(mark.verdict, "")]),
         "best": judge.solution.value,
-        "remarks": [remark for remark in mark.remarks if remark not in judged.listed],
+        "remarks": [remark for remark in mark.remarks if remark not in judged.off_page],
         "mistakes": judged.mistakes[:_SHOWN_MISTAKES],
         "mistake_count": len(judged.mistakes),
         "is_timed": played and judge.tells_turns_apart(played),

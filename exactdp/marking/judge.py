@@ -29,7 +29,8 @@ class Judged:
     mark: Mark
     played: Play | None = None
     mistakes: tuple[Mistake, ...] = ()
-    listed: tuple[str, ...] = ()  # The remarks that only list those mistakes.
+    # Remarks that feedback leaves out: those that list the mistakes, and advice to the lecturer.
+    off_page: tuple[str, ...] = ()
 
     def noting(
         self, before: Iterable[str] = (), after: Iterable[str] = (), verdict: Verdict | None = None
@@ -76,7 +77,7 @@ class Judge:
         remarks = [self._describe(played, mistake) for mistake in found[:_NAMED_MISTAKES]]
         if len(found) > _NAMED_MISTAKES:
             remarks.append(f"Wrong decisions in all: {len(found):,}.")
-        judged = replace(judged, mistakes=tuple(found), listed=tuple(remarks))
+        judged = replace(judged, mistakes=tuple(found), off_page=tuple(remarks))
         return judged.noting(after=remarks or [self._circling(played)])
 
     def tells_turns_apart(self, played: Play) -> bool:

@@ -1,18 +1,20 @@
 """Marking a script, a notebook or an array."""
 
 import time
+from dataclasses import replace
 
 from exactdp.marking.adapters import AS_NUMBER, AS_TUPLE, Adapter, Guess, guesses
 from exactdp.marking.entry import Entry
 from exactdp.marking.judge import Judge, Judged, failed
 from exactdp.marking.submission import Submission, running
 from exactdp.marking.verdicts import SubmissionError
-from exactdp.support.numbers import brief
+from exactdp.support.numbers import Value, brief
 
 _VARIES = (
     "It answers differently when asked again, so only its first answers are valued. "
     "To play at random, return a dict of probabilities."
 )
+_RIVALS = "Several readings fit it, with different values: check which one the student meant."
 
 
 def mark_program(entry: Entry, judge: Judge, adapter: Adapter | None, time_limit: float) -> Judged:
@@ -33,6 +35,7 @@ def mark_program(entry: Entry, judge: Judge, adapter: Adapter | None, time_limit
         else:
             advice = []
     judged = _with_loading(judge.explained(judged), submission).noting(after=advice)
+    judged = replace(judged, off_page=(*judged.off_page, *advice))
     if judged.played and printed:
         line = printed.strip().partition("\n")[0]
         judged = judged.noting([f"It prints, beginning with {brief(line)}."], verdict="prints")
@@ -74,16 +77,18 @@ def _advise_adapter(submission: Submission) -> list[str]:
     except SubmissionError:
         return []
     fitting: Guess | None = None
+    values: set[Value | None] = set()
     deadline = time.monotonic() + submission.process.limit
     for guess in guesses(submission.judge, *contents):
         tried = _attempt(submission, guess.adapter)
-        if tried.played and (tried.mark.optimal or not fitting) and not submission.varies():
-            fitting = guess
+        if tried.played and tried.mark.value not in values and not submission.varies():
             if tried.mark.optimal:
-                break
+                return [guess.remark]
+            fitting = fitting or guess
+            values.add(tried.mark.value)
         if tried.mark.verdict == "hangs" or time.monotonic() > deadline:
             break
-    return [fitting.remark] if fitting else []
+    return [_RIVALS] * (len(values) > 1) + [fitting.remark] if fitting else []
 
 
 def _advise_plain(submission: Submission, judged: Judged) -> list[str]:

@@ -25,7 +25,8 @@ _HINTS = {
     "^NameError": "Check the spelling and the imports. In a class, a rule is self.name(...).",
     r"^TypeError: .*\w\.\w+\(\) (takes|got multiple)": "Count its arguments. Is `self` missing?",
     r"^TypeError: .*<lambda>\(\)": (
-        "chance passes it an outcome, and `final` a position; a strategy gets t and a position."
+        "chance passes it one outcome, even if that is a tuple, and `final` a position; "
+        "a strategy gets t and a position."
     ),
     r"^TypeError: (turn|phase)\(\)": "Write @turn and @phase without brackets.",
     r"^TypeError: choose\(\)": "Write choose({action: branch, ...}).",

@@ -100,6 +100,25 @@ def test_fields_named_like_our_columns(marked):
 
 
 @pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("State,Decision\n0,wait\n1,wait\n2,wait", "optimal"),
+        ("x,policy\n0,wait\n1,cut", "suboptimal"),
+        ("state,age,action\n7,0,wait\n8,1,wait\n9,2,wait", "optimal"),
+        ("s,V(s)\n0,26.244\n1,29.484\n2,33.484", "right values"),
+        ("s,V(s)\n0,26.244\n1,33.484\n2,29.484", "wrong values"),
+    ],
+)
+def test_the_headings_of_a_textbook(marked, text, verdict):
+    assert marked(text, example("forest").problem()).verdict == verdict
+
+
+def test_a_field_keeps_a_name_that_could_mean_the_value(marked):
+    problem = explore(turn(lambda v: choose({"a": v, "b": 0}))(5))
+    assert marked("V,action\n5,a", problem).remarks == ()
+
+
+@pytest.mark.parametrize(
     ("text", "verdict", "remark"),
     [
         ("t,action\n1,wait", "incomplete", "in turn 2, no row gives an action"),

@@ -101,3 +101,12 @@ def test_pages_are_not_written_among_the_submissions(tmp_path):
     write_files(tmp_path, {"a.html": "work"})
     for named in (tmp_path, tmp_path / "a.html"):
         assert "of their own" in refusal("mark", "dice-trading", named, "--feedback", tmp_path)
+
+
+def test_advice_on_adapters_is_for_the_lecturer_alone(tmp_path):
+    write_files(tmp_path, {"a.py": "def policy(t, points, dice): return 'wait'"})
+    printed = output("mark", "dice-trading", tmp_path / "a.py", "--feedback", tmp_path / "pages")
+    page = html_text((tmp_path / "pages" / "a.html").read_text("utf-8"))
+    assert "--adapter" in printed
+    assert "no function strategy" in page
+    assert "--adapter" not in page

@@ -7,7 +7,7 @@ import pytest
 from example_models import example
 from hand_ins import BEST, BEST_SCRIPT, DICE, POLICY, notebook, npy, write_files
 
-from exactdp import InputError, evaluate, mark, solve
+from exactdp import InputError, choose, evaluate, explore, mark, solve, turn
 from exactdp.games import dice_trading
 from exactdp.marking.host.magics import parse_cell
 
@@ -104,6 +104,25 @@ def test_the_adapter_in_a_remark_works_when_pasted(marked, name, content):
 
 def test_numbers_are_read_in_the_order_of_the_rule_even_if_the_reverse_earns_more(marked):
     assert "If 0 is wait and 1 is buy" in marked("a.py", "strategy = lambda t, x: 0").remarks[-1]
+
+
+@turn
+def machine(wear):
+    if wear == 3:
+        return 0
+    best = ["keep", "repair", "replace"][wear]
+    return choose({a: int(a == best) + machine(wear + 1) for a in ("keep", "replace", "repair")})
+
+
+def test_three_actions_may_be_numbered_in_any_order(marked):
+    found = marked("a.npy", npy(np.arange(3)), explore(machine(0)))
+    assert found.remarks[1].startswith("If 0 is keep, 1 is repair, 2 is replace, this line fits")
+
+
+def test_a_reading_that_has_rivals_says_so(marked):
+    found = marked("a.npy", npy(np.array([0, 0, 1])), explore(machine(0)))
+    assert found.remarks[1].startswith("Several readings fit it")
+    assert found.remarks[2].startswith("If 0 is keep, 1 is replace, 2 is repair")
 
 
 def test_an_adapter_for_two_rules(marked):

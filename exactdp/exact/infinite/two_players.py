@@ -49,6 +49,7 @@ def _ending(
             graph,
             stuck[0],
             f"the game has no value: {fault.format(some_positions(graph, stuck))}",
-            "Give explore turns= or a discount below 1, or change the rules so that play must end.",
+            "Give explore turns= or a discount below 1, or change the rules so that play must end. "
+            "With turns=, say in final= what an unfinished game is worth to the player to move.",
         )
     return [led[i] for i in range(len(component))]

@@ -95,6 +95,8 @@ class Work:
         hint = _FIELDS * (isinstance(error, TypeError) and bool(_MISREAD.search(text)))
         if hint and isinstance(error, InputError):  # Its own remedy is for one who writes rules.
             text = error.cause
+        if isinstance(error, EOFError) and "reading a line" in text:
+            hint = " Nobody answers input() during marking."
         text = text.replace(os.path.dirname(self.path) + os.sep, "")[:SHOWN].rstrip(".")
         return f"raises {type(error).__name__}{': ' * bool(text)}{text}{place}.{hint}"
 
