@@ -90,7 +90,7 @@ def check_solution(
         return deadline - time.process_time()
 
     with time_limit(0.7 * rest()):
-        floats = _attempt("float check", "solve_float", lambda: solve_float(problem), notes)
+        floats = attempt("float check", "solve_float", lambda: solve_float(problem), notes)
     with time_limit(0.3 * rest()):
         played = _simulated(problem, solution.strategy, value, runs, seed, notes)
     holds = bellman and check_equations(solution, 0.9 * rest(), notes)
@@ -109,7 +109,7 @@ def check_equations(solution: Solution | LongRun, seconds: float, notes: list[st
         return True
 
     with time_limit(seconds):
-        return bool(_attempt("Bellman check", "verify", verified, notes))
+        return bool(attempt("Bellman check", "verify", verified, notes))
 
 
 class Allowance:
@@ -126,7 +126,7 @@ class Allowance:
 def check_value(label: str, problem: Problem, value: Value) -> Check:
     """Check an optimal value by floats alone."""
     notes: list[str] = []
-    floats = _attempt("float check", "solve_float", lambda: solve_float(problem), notes)
+    floats = attempt("float check", "solve_float", lambda: solve_float(problem), notes)
     return _passed(Check(label, value, floats, None, 0, False, tuple(notes)))
 
 
@@ -166,12 +166,13 @@ def _simulated(
     if value in (math.inf, -math.inf):
         notes.append("No simulation: the value is infinite.")
         return None
-    return _attempt(
+    return attempt(
         "simulation", "simulate", lambda: simulate(problem, strategy, runs, seed=seed), notes
     )
 
 
-def _attempt(name: str, function: str, method: Callable[[], T], notes: list[str]) -> T | None:
+def attempt(name: str, function: str, method: Callable[[], T], notes: list[str]) -> T | None:
+    """None if the method refuses or runs out of time. `function` is the public one behind it."""
     try:
         return method()
     except ModelError as error:

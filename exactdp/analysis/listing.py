@@ -66,6 +66,11 @@ class Listing:
         self.time = (*clock, *(field for field in own if self.follows(field, clock)))
         self.state = tuple(field for field in own if field not in self.time)
 
+    @property
+    def signature(self) -> str:
+        """`order(stock)`: the rule, so written that its name is not read as a word."""
+        return f"{self.function.__name__}({', '.join(self._own)})"
+
     def key(self, t: int, position: Position) -> Key:
         clock = (t,) * bool(self.turn) + (type(position) is BeforeFirstTurn,) * self._twice
         return clock + self._fields.values(position)

@@ -1,7 +1,8 @@
 """One model under many rules: its exact value, and where the opening decision changes."""
 
+import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,11 +13,12 @@ from exactdp.analysis.opening import openings
 from exactdp.analysis.phrases import either, place
 from exactdp.exact.solution import solve
 from exactdp.model.problem import Problem
-from exactdp.support.errors import InputError
+from exactdp.support.errors import InputError, MisuseError
 from exactdp.support.jobs import run_each
 from exactdp.support.numbers import Value, brief
 
 MAX_POINTS = 100_000
+_EXAMPLE = 'Write sweep(problem, {"price": [1, 2]}), where problem(price=...) calls explore.'
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,9 @@ def sweep(
     executor: Executor | None = None,
 ) -> list[SweepPoint]:
     """Solve `model(**parameters)` for every combination in `over`, the last varying fastest."""
-    if not callable(model):
-        raise InputError(f"Expected a function that returns a problem, not {brief(model)}.")
     if not isinstance(over, Mapping):
         raise InputError(f'Name what to sweep over, as {{"price": [1, 2]}}, not {brief(over)}.')
+    check_parameters(model, over, _EXAMPLE)
     axes = {name: _values(name, values) for name, values in over.items()}
     if math.prod(map(len, axes.values())) > MAX_POINTS:
         raise InputError(f"A sweep may have {MAX_POINTS:,} points.", "Give fewer values.")
@@ -55,6 +56,34 @@ def sweep(
         replace(point, parameters=grid[i], changes=_changes(points, i, sizes))
         for i, point in enumerate(points)
     ]
+
+
+def check_parameters(model: Callable[..., Problem], names: Collection[str], example: str) -> None:
+    """Refuse a model that cannot be called with just these keywords."""
+    if not callable(model):
+        raise InputError(
+            f"Expected a function that returns a problem, not {brief(model)}.", example
+        )
+    try:
+        signature = inspect.signature(model, follow_wrapped=False)  # A wrapper may fill some in.
+    except ValueError:  # As with functools.cache, which does not tell.
+        return
+    for name in names:
+        if not isinstance(name, str):
+            raise InputError(f"Expected the name of a parameter, not {brief(name)}.", example)
+        try:
+            signature.bind_partial(**{name: 0})
+        except TypeError:
+            known = ", ".join(signature.parameters)
+            remedy = f"Choose from {known}." if known else "Give it a keyword parameter."
+            raise MisuseError(f"The model has no parameter {name!r}.", remedy) from None
+    try:
+        signature.bind(**dict.fromkeys(names))
+    except TypeError as error:
+        raise MisuseError(
+            f"The model needs more than {' and '.join(names)}: {error}.",
+            "Fix the other parameters with functools.partial.",
+        ) from None
 
 
 def _values(name: str, values: Iterable[Any]) -> list[Any]:

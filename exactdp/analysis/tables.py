@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from exactdp.analysis.listing import MOST_FILLED, Function, Listing, Place, Solved, rules_with
-from exactdp.analysis.phrases import in_a_line
+from exactdp.analysis.phrases import approximate
 from exactdp.exact.infinite.average import LongRun
 from exactdp.exact.solution import Solution
 from exactdp.model.fields import Fields
 from exactdp.render.cells import cell_text, in_order
+from exactdp.render.language import LANGUAGES, Language
+from exactdp.render.numbers import is_long
 from exactdp.render.table import Key, Table
 from exactdp.render.words import label, labels, listing
 from exactdp.support.errors import InputError, MisuseError
@@ -146,8 +148,8 @@ class Reading:
             joined = found.unreached(self.where, self._joined(rows, columns))
             more = {key: at for key, at in joined.items() if key not in self.places}
             cells = self._gathered(found.read(self.show, more), named) | cells
-        title = self._title(named)
-        return Table(cells, (*rows,), (*columns,), self.show, title, cells.keys() - played.keys())
+        titles = self._titles(named)
+        return Table(cells, (*rows,), (*columns,), self.show, titles, cells.keys() - played.keys())
 
     def free(self, named: Sequence[str]) -> list[str]:
         """The fields that vary within a cell of a table by `named`."""
@@ -199,21 +201,38 @@ class Reading:
             f"{'them' if missing[1:] else 'it'}, as in where={{{missing[0]!r}: {brief(example)}}}.",
         )
 
-    def _title(self, named: Sequence[str]) -> str:
-        found, solved = self.listing, self.listing.solved
-        what = "The best actions" if self.show == "action" else "The value"
-        if isinstance(solved, LongRun):
-            what = "The best actions in the long run" if self.show == "action" else "The bias"
-        if solved.problem.players > 1 and self.show == "value":
-            what += " for the player to move"
-        fixed = listing(f"{field} = {label(value)}" for field, value in self.where.items())
-        title = f"{what} at {found.function.__name__}{' with ' * bool(fixed)}{fixed.unescape()}"
-        if free := self.free(named):
-            choice = " with a choice" * (len(self.telling) < len(self.cells))
-            title += f", for any {_listed(free)} that play can reach{choice}"
-        if isinstance(solved, LongRun) and self.show == "value":
-            title += f". The gain from the start is {in_a_line(solved.gain, 60)}"
-        return f"{title}."
+    def _titles(self, named: Sequence[str]) -> dict[str, str]:
+        """In each language, since the table may go into any sheet."""
+        found, solved, free = self.listing, self.listing.solved, self.free(named)
+        is_long_run, is_value = isinstance(solved, LongRun), self.show == "value"
+        what = "The best actions" + " in the long run" * is_long_run
+        if is_value:
+            whose = " for the player to move" * (solved.problem.players > 1)
+            what = "The bias" if is_long_run else f"The value{whose}"
+        fixed = [f"{field} = {label(value)}" for field, value in self.where.items()]
+
+        def title(say: Language) -> str:
+            place, last = found.signature, say.text("and")
+            if fixed:
+                place = say.text(
+                    "{rule} with {settings}", rule=place, settings=_listed(fixed, last)
+                )
+            text = say.text(what + " at {place}", place=place)
+            if free:
+                text += say.text(
+                    ", for any {fields} that play can reach", fields=_listed(free, last)
+                )
+                text += say.text(" with a choice") * (len(self.telling) < len(self.cells))
+            if isinstance(solved, LongRun) and is_value:
+                gain = (
+                    "≈ " + approximate(solved.gain)
+                    if is_long(solved.gain, 30)
+                    else label(solved.gain)
+                )
+                return f"{text}. " + say.text("The gain from the start is {gain}.", gain=gain)
+            return f"{text}."
+
+        return {say.code: title(say) for say in LANGUAGES}
 
 
 def across(values: Mapping[str, set[Key]], turn: str | None) -> str:

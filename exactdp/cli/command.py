@@ -78,10 +78,14 @@ class ModelCommand(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
-            if self.model_name is not None:
-                raise
-            message = self.without_model(error, typed)
-            raise click.UsageError(message, ctx) from None
+            say = self.without_model(error, typed) if self.model_name is None else self._own(error)
+            raise click.UsageError(say, ctx) from None
+
+    def _own(self, error: click.NoSuchOption) -> str:
+        """What to say of an unknown option, which was most likely meant for the model."""
+        flags = ", ".join(p.opts[0] for p in self.params if isinstance(p, Keyword))
+        has = f"takes {flags}" if flags else "has no options: its function has no parameters"
+        return f"{error.format_message()}\n{self.model_name} {has}."
 
     def without_model(self, error: click.NoSuchOption, typed: str) -> str:
         """What to say of an unknown option, when no model is named either."""

@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import inspect
+import os
 import sys
 import traceback
 import zlib
@@ -65,7 +66,9 @@ class Model:
         """None for a data file."""
         path = Path(self.name)
         if not looks_like_model(self.name):
-            raise InputError(f"There is no model {self.name!r}.", KINDS)
+            near = (self.name + suffix for suffix in (".py", *SUFFIXES))
+            hint = next((f"Did you mean {name}?" for name in near if os.path.isfile(name)), KINDS)
+            raise InputError(f"There is no model {self.name!r}.", hint)
         try:
             with path.open("rb") as file:
                 source = file.read() if path.suffix.lower() == ".py" else None

@@ -57,7 +57,7 @@ def piecewise(
     yield f"The value as a function of {name}, in {len(pieces)} piece{'s' * (len(pieces) > 1)}:\n"
     yield repr(pieces)
     yield "\nChecks:"
-    yield from (f"  {check}" for check in pieces.checks)
+    yield from (f"  {check}" for check in pieces.checks())
     if figure:
         yield f"\nWrote {figure}"
 

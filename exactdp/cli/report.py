@@ -98,9 +98,10 @@ def _findings(model: Model, seeded: dict[str, Any]) -> Findings:
         return _study(model.name)(**model.options, **seeded)
     if function := model.sheet_function:
         return key_of(model.sheet(function), model.stem, model.parameters_of(function), **seeded)
+    problem = model()  # First, so that a fault in the rules is told without waiting for matplotlib.
     from exactdp.report.any_model import study
 
-    return study(model(), stem=model.stem, description=model.description, **_told(model), **seeded)
+    return study(problem, stem=model.stem, description=model.description, **_told(model), **seeded)
 
 
 def _handout(model: Model) -> Findings:

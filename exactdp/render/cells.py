@@ -10,6 +10,7 @@ from numbers import Real
 from re import split
 from typing import Any
 
+from exactdp.render.language import ENGLISH, Language
 from exactdp.render.words import label, labels
 from exactdp.support.numbers import decimal_text
 
@@ -90,8 +91,8 @@ def number_text(number: Any, places: int | None) -> str:
     return text.replace("-", "−")
 
 
-def cell_text(cell: Any, places: int | None = None) -> str:
+def cell_text(cell: Any, places: int | None = None, say: Language = ENGLISH) -> str:
     """A tuple holds best actions, and a number is a value."""
     if isinstance(cell, tuple):
-        return labels(cell, "or").unescape() if cell else NO_CHOICE
+        return labels(cell, "or", say=say).unescape() if cell else NO_CHOICE
     return number_text(cell, places) if is_number(cell) else label(cell)

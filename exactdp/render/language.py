@@ -130,77 +130,89 @@ _FRENCH = {
         ", et {share} intervalles simulés contient la valeur exacte"
     ),
     ", and the one simulated interval {verdict}": ", et le seul intervalle simulé {verdict}",
+    # Lists.
+    "and": "et",
+    "or": "ou",
+    "{first} to {last}": "{first} à {last}",
+    "{count} more": "{count} autres",
+    # Tables and maps.
+    "value": "valeur",
+    "best action": "meilleure action",
+    "=: a tie": "= : ex æquo",
+    "no choice": "pas de choix",
+    "cannot be reached": "inaccessible",
+    "The best actions at {place}": "Les meilleures actions en {place}",
+    "The best actions in the long run at {place}": "Les meilleures actions à long terme en {place}",
+    "The value at {place}": "La valeur en {place}",
+    "The value for the player to move at {place}": "La valeur pour le joueur au trait en {place}",
+    "The bias at {place}": "Le biais en {place}",
+    "{rule} with {settings}": "{rule} avec {settings}",
+    ", for any {fields} that play can reach": ", pour toute valeur accessible de {fields}",
+    " with a choice": " qui laisse un choix",
+    "The gain from the start is {gain}.": "Le gain depuis l’état initial vaut {gain}.",
+    "{mark} is {action}": "{mark} signifie {action}",
+    "Play cannot reach the cells in grey italics from the start.": (
+        "Les cases en gris italique sont inaccessibles."
+    ),
+    "A dash ({dash}) marks a position with no choice.": (
+        "Un tiret ({dash}) marque un état sans choix."
+    ),
+    "Actions that share a cell tie: they are worth exactly the same.": (
+        "Les actions d’une même case se valent exactement."
+    ),
+    "A + stands for further actions that tie.": "Un + signale d’autres actions ex æquo.",
+    "These are {count} of {total} maps.": "Ce sont {count} cartes sur {total}.",
+    "These are {count} of {total} curves.": "Ce sont {count} courbes sur {total}.",
+    # A value in pieces.
+    "optimal value": "valeur optimale",
+    "the formula changes": "la formule change",
+    "only a decision changes": "seule une décision change",
+    "is a root of": "est racine de",
+    "a constant": "une constante",
+    "a polynomial of degree {degree}": "un polynôme de degré {degree}",
+    "a rational function of degree {degree}": "une fraction rationnelle de degré {degree}",
+    "and {count} more": "et {count} autres",
+    "each piece": "chaque morceau",
+    "the range": "l’intervalle",
+    "The strategy is proven optimal for every {x} in {each}: by exact root isolation, no other "
+    "action overtakes it there.": (
+        "La stratégie est démontrée optimale pour tout {x} de {each} : l’isolation exacte des "
+        "racines montre qu’aucune autre action ne l’y dépasse."
+    ),
+    "At a rational point inside {each}, solve gives the same value at every position.": (
+        "En un point rationnel de {each}, solve donne la même valeur en tout état."
+    ),
 }
-# Tables, charts and pieces come with words of their own, which are translated once they are made.
-_FRENCH_PHRASES = [
-    (
-        r"^The strategy is proven optimal for every (\S+) in .*",
-        r"La stratégie est démontrée optimale pour tout \1 de chaque morceau : l’isolation exacte "
-        "des racines montre qu’aucune autre action ne l’y dépasse.",
-    ),
-    (
-        "^At a rational point inside .*",
-        "En un point rationnel de chaque morceau, solve donne la même valeur en tout état.",
-    ),
-    ("^ is a root of $", " est racine de "),
-    ("^a polynomial of degree", "un polynôme de degré"),
-    ("^a rational function of degree", "une fraction rationnelle de degré"),
-    ("^a constant$", "une constante"),
-    (r"^and (?=\d)", "et "),
-    ("^the formula changes$", "la formule change"),
-    ("^only a decision changes$", "seule une décision change"),
-    ("^optimal value$", "valeur optimale"),
-    ("^value$", "valeur"),
-    ("^best action$", "meilleure action"),
-    ("^=: a tie$", "= : ex æquo"),
-    ("^no choice$", "pas de choix"),
-    ("^cannot be reached$", "inaccessible"),
-    ("^The best actions at", "Les meilleures actions à l’étape"),
-    ("^The best actions in the long run at", "Les meilleures actions à long terme à l’étape"),
-    ("^The value at", "La valeur à l’étape"),
-    ("^The bias at", "Le biais à l’étape"),
-    (", for any (.*) that play can reach", r", pour toute valeur accessible de \1"),
-    (" with a choice", " qui laisse un choix"),
-    (" with ", " avec "),
-    ("The gain from the start is", "Le gain depuis l’état initial vaut"),
-    (r"(?<=[ (])about (?=[-\d])", "environ "),
-    (r"\(exactly ", "(exactement "),
-    ("^Play cannot reach the cells in grey.*", "Les cases en gris italique sont inaccessibles."),
-    (r"^A dash (\S+) marks a position with no choice", r"Un tiret \1 marque un état sans choix"),
-    ("^Actions that share a cell tie.*", "Les actions d’une même case se valent exactement."),
-    (r"^A \+ stands for further actions that tie", "Un + signale d’autres actions ex æquo"),
-    (r"^These are (\S+) of (\S+) maps", r"Ce sont \1 cartes sur \2"),
-    (r"^These are (\S+) of (\S+) curves", r"Ce sont \1 courbes sur \2"),
-    (" is ", " signifie "),
-    (" and ", " et "),
-    (" or ", " ou "),
-    (r"(?<=\d) to (?=[−\d])", " à "),
-    (r"(?<=\d) more$", " autres"),
-]
 
 
 class Language:
     """For a tag such as `fr` or `fr-CA`. A language without words of its own gets the English."""
 
     def __init__(self, tag: str = "en") -> None:
-        self.is_french = tag.lower().partition("-")[0] == "fr"
-        self.code = "fr" if self.is_french else "en"
+        self.spoken = tag.lower().partition("-")[0]
+        self.is_french = self.spoken == "fr"
+        self.code = "fr" if self.is_french else "en"  # Of the fixed words.
 
     def __call__(self, english: str, **fields: object) -> Markup:
-        """Our own words, with the fields filled in."""
-        words = _FRENCH.get(english, english) if self.is_french else english
-        return Markup(re.sub(" (?=[:%])", "&nbsp;", words)).format(**fields)
+        """Our own words as HTML. What fills the fields is never translated: it may be a user's."""
+        return Markup(re.sub(" (?=[:%])", "&nbsp;", self._words(english))).format(**fields)
+
+    def text(self, english: str, **fields: object) -> str:
+        """The same, as plain text."""
+        return self._words(english).format(**fields)
+
+    def _words(self, english: str) -> str:
+        return _FRENCH.get(english, english) if self.is_french else english
 
     def count(self, number: int) -> str:
         return f"{number:,}".replace(",", "\N{NO-BREAK SPACE}" if self.is_french else ",")
-
-    def reworded(self, english: str) -> str:
-        for pattern, french in _FRENCH_PHRASES if self.is_french else []:
-            english = re.sub(pattern, french, english)
-        return english
 
     def notes(self, english: tuple[str, ...]) -> list[str]:
         """Why checks were left out. The reasons are the solvers' messages, which are in English."""
         if self.is_french and english:
             return [self("A check could not be made: the JSON file says why.")]
         return list(english)
+
+
+ENGLISH = Language()
+LANGUAGES = ENGLISH, Language("fr")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from exactdp.render.cells import NO_CHOICE, Cell, are_short, cell_text, is_number
 from exactdp.render.colours import palette
+from exactdp.render.language import ENGLISH, Language
 from exactdp.render.table import Key, Table
 from exactdp.render.words import label, listing
 
@@ -67,10 +68,17 @@ class Layout:
 
     @property
     def padding(self) -> float:
-        """The points on each side of a dense cell. A block that stands alone may spread."""
-        block = self.blocks[0]
-        spare = (_LINE - block.width(_DENSE)) / (len(block.head[-1]) + 1) * (len(self.blocks) == 1)
+        """The points on each side of a dense cell. Blocks spread into the room that is left."""
+        widest = max(self.blocks, key=lambda block: block.width(_DENSE))
+        abreast = min(self._abreast, len(self.blocks))
+        room = (_LINE + _GAP) / abreast - _GAP - widest.width(_DENSE)
+        spare = room / (len(widest.head[-1]) + len(widest.row_fields) + (abreast > 1))
         return round((_DENSE.padding + min(max(spare, 0), 7)) / 2, 1)
+
+    @property
+    def _abreast(self) -> int:
+        size = _DENSE if self.is_dense else _USUAL
+        return max(1, int((_LINE + _GAP) // (max(b.width(size) for b in self.blocks) + _GAP)))
 
     @property
     def may_split(self) -> bool:
@@ -83,8 +91,7 @@ class Layout:
     @property
     def fits_a_page(self) -> bool:
         size = _DENSE if self.is_dense else _USUAL
-        abreast = max(1, (_LINE + _GAP) // (max(b.width(size) for b in self.blocks) + _GAP))
-        lines = _parts(self.blocks, int(abreast))
+        lines = _parts(self.blocks, self._abreast)
         height = size.line * sum(4 + max(len(block.rows) for block in line) for line in lines)
         return height <= _PAGE and not self.is_cut
 
@@ -112,7 +119,7 @@ def panels(table: Table) -> list[tuple[list[tuple[str, str]], Table]]:
     ]
 
 
-def lay_out(table: Table, merge: Sequence[str] = ()) -> Layout:
+def lay_out(table: Table, merge: Sequence[str] = (), say: Language = ENGLISH) -> Layout:
     """Every cell, in the roomiest form that fits. Equal neighbours merge in the fields `merge`."""
     parts = panels(table) if table.column_fields else []
     if not 0 < len(parts) <= MOST_PANELS or len(table.row_keys) < 3 * len(parts):
@@ -125,7 +132,7 @@ def lay_out(table: Table, merge: Sequence[str] = ()) -> Layout:
     is_map = max(len(part.column_keys) for _, part in parts) > (8 if parts[1:] else 12)
     narrow = []
     for is_dense, digit_count in dict.fromkeys(forms[is_map:]):
-        pen, size = _Pen(table, is_dense, digit_count), _DENSE if is_dense else _USUAL
+        pen, size = _Pen(table, is_dense, digit_count, say), _DENSE if is_dense else _USUAL
         whole = [_block(fixed, part, part.column_keys, pen) for fixed, part in parts]
         if all(block.width(size) <= _LINE for block in whole):
             narrow.append(Layout([f for b in whole for f in _folds(b, size)], is_dense, pen.key))
@@ -133,7 +140,7 @@ def lay_out(table: Table, merge: Sequence[str] = ()) -> Layout:
                 return narrow[-1]
     if narrow:
         return narrow[0]
-    pen, blocks = _Pen(table, True, digits), list[Block]()
+    pen, blocks = _Pen(table, True, digits, say), list[Block]()
     for fixed, part in parts:
         count = math.ceil(1.15 * _block(fixed, part, part.column_keys, pen).width(_DENSE) / _LINE)
         for columns in _parts(part.column_keys, math.ceil(len(part.column_keys) / count)):
@@ -144,8 +151,8 @@ def lay_out(table: Table, merge: Sequence[str] = ()) -> Layout:
 class _Pen:
     """Writes the cells of one table, and notes which marks it used."""
 
-    def __init__(self, table: Table, is_dense: bool, digits: int | None) -> None:
-        cells = table.cells.values()
+    def __init__(self, table: Table, is_dense: bool, digits: int | None, say: Language) -> None:
+        self.say, cells = say, table.cells.values()
         tuples = [cell for cell in cells if isinstance(cell, tuple)]
         self._colours = palette(table.actions or (c[0] for c in tuples if len(c) == 1))
         self._longest_tie = _LONGEST_TIE if digits in (None, _DIGITS) else 0
@@ -157,8 +164,15 @@ class _Pen:
         sizes = (int(abs(c)) for c in cells if is_number(c) and abs(c) != math.inf)
         whole = len(str(min(max(sizes, default=0), 10**15)))
         self._places = None if digits is None else max(0, digits - whole)
-        named = sorted(f"{short} is {label(action)}" for action, short in self._short.items())
-        self._notes = dict.fromkeys([f"{listing(named).unescape()}."] * bool(named))
+        named = sorted(
+            say.text("{mark} is {action}", mark=short, action=label(action))
+            for action, short in self._short.items()
+        )
+        legend = f"{listing(named, say.text('and')).unescape()}."
+        self._notes = dict.fromkeys([legend] * bool(named))
+
+    def _note(self, english: str) -> None:
+        self._notes[self.say.text(english, dash=NO_CHOICE)] = None
 
     @property
     def key(self) -> list[str]:
@@ -170,7 +184,7 @@ class _Pen:
         shown = self._reached(table.cells[key])
         if key not in table.unreached:
             return shown
-        self._notes["Play cannot reach the cells in grey italics from the start."] = None
+        self._note("Play cannot reach the cells in grey italics from the start.")
         return Shown(shown.text, f"{shown.style} unreached")
 
     def _reached(self, cell: Any) -> Shown:
@@ -185,15 +199,15 @@ class _Pen:
         if not isinstance(cell, tuple):
             return Shown(label(cell))
         if not cell:
-            self._notes[f"A dash ({NO_CHOICE}) marks a position with no choice."] = None
+            self._note("A dash ({dash}) marks a position with no choice.")
             return Shown(NO_CHOICE, "forced")
         names = [self._short.get(action) or label(action) for action in cell]
         if len(cell) == 1:
             return Shown(names[0], colour=self._colours.get(cell[0], ""))
-        self._notes["Actions that share a cell tie: they are worth exactly the same."] = None
-        text = ",".join(names) if self._is_map else cell_text(cell)
+        self._note("Actions that share a cell tie: they are worth exactly the same.")
+        text = ",".join(names) if self._is_map else cell_text(cell, say=self.say)
         if self._is_map and len(text) > self._longest_tie:
-            self._notes["A + stands for further actions that tie."] = None
+            self._note("A + stands for further actions that tie.")
             text = f"{names[0]}+"
         return Shown(text, "tie")
 
@@ -230,7 +244,8 @@ def _block(fixed: list[tuple[str, str]], table: Table, columns: list[Key], pen: 
         for row in table.row_keys
         if any(row + column in table.cells for column in columns)
     ]
-    return Block(fixed, table.row_fields, table.column_fields, head or [[(table.name, 1)]], rows)
+    head = head or [[(table.heading(pen.say), 1)]]
+    return Block(fixed, table.row_fields, table.column_fields, head, rows)
 
 
 def _folds(block: Block, size: _Type) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """A table of values, best actions or any other cells, by the fields of its rows and columns."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,8 +8,10 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 from exactdp.render.cells import Span, are_short, cell_text, in_order, is_number
+from exactdp.render.language import Language
 from exactdp.render.words import label
 from exactdp.support.notebook import html_table
+from exactdp.support.numbers import brief
 
 Key: TypeAlias = tuple[Any, ...]
 
@@ -58,9 +61,17 @@ class Table(Mapping[Any, Any]):
     row_fields: tuple[str, ...]
     column_fields: tuple[str, ...] = ()
     name: str = "action"  # What a cell holds.
-    title: str = ""
+    titles: Mapping[str, str] = dataclasses.field(default_factory=dict)  # By `Language.code`.
     unreached: Set[Key] = frozenset()  # The cells that play cannot reach from the start.
     actions: tuple[Any, ...] = ()  # All of a game's, if its tables are to colour them alike.
+
+    @property
+    def title(self) -> str:
+        return self.titles.get("en", "")
+
+    def heading(self, say: Language) -> str:
+        """`name` for a reader. Any but "value" may be a user's word."""
+        return say.text("value") if self.name == "value" else self.name
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -94,6 +105,9 @@ class Table(Mapping[Any, Any]):
         }
 
     def __getitem__(self, place: Any) -> Any:
+        if place not in self._keys:
+            form = "[row, column]" if self.row_fields and self.column_fields else "[row]"
+            raise KeyError(f"No cell is at {brief(place)}. Write {form}: see .rows and .columns.")
         return self.cells[self._keys[place]]
 
     def __iter__(self) -> Iterator[Any]:

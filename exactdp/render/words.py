@@ -1,4 +1,4 @@
-"""Counts, lists and the names in a model, in English."""
+"""Counts, lists and the names in a model, as words."""
 
 from collections.abc import Iterable, Sequence
 from enum import Enum
@@ -8,6 +8,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from exactdp.render.language import ENGLISH, Language
 from exactdp.render.numbers import digits, integer
 from exactdp.support.numbers import Exact, brief, exact_text
 
@@ -45,13 +46,13 @@ def listing(items: Iterable[object], last: str = "and") -> Markup:
     return Markup("{} {} {}").format(Markup(", ").join(parts[:-1]), last, parts[-1])
 
 
-def spans(integers: Iterable[int], last: str = "and") -> Markup:
+def spans(integers: Iterable[int], last: str = "and", say: Language = ENGLISH) -> Markup:
     """`0 to 4, 6 and 7`."""
     parts: list[str] = []
     for _, pairs in groupby(enumerate(sorted(set(integers))), lambda pair: pair[1] - pair[0]):
         run = [integer(number) for _, number in pairs]
-        parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
-    return listing(parts, last)
+        parts += [say.text("{first} to {last}", first=run[0], last=run[-1])] if run[2:] else run
+    return listing(parts, say.text(last))
 
 
 def label(thing: object, width: int = 60) -> str:
@@ -71,14 +72,16 @@ def label(thing: object, width: int = 60) -> str:
     return text if len(text) <= width else f"{text[: width - 13]}…{text[-12:]}"
 
 
-def labels(things: Sequence[Any], last: str = "and", most: int = 6) -> Markup:
+def labels(
+    things: Sequence[Any], last: str = "and", most: int = 6, say: Language = ENGLISH
+) -> Markup:
     """`keep and double`, `1 to 40`, or the first few and how many more there are."""
     if (
         all(type(thing) is int for thing in things)
-        and (runs := spans(things, last)).count(",") < most
+        and (runs := spans(things, last, say)).count(",") < most
     ):
         return runs
     names = [label(thing) for thing in things[: most + 1]]
-    return listing(
-        names if len(things) <= most + 1 else [*names[:most], f"{len(things) - most:,} more"], last
-    )
+    if len(things) > most + 1:
+        names[most] = say.text("{count} more", count=say.count(len(things) - most))
+    return listing(names, say.text(last))

@@ -1,5 +1,5 @@
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 
 import pytest
 from example_models import EXAMPLES, example
@@ -16,6 +16,14 @@ def test_values_and_the_change_of_opening():
         {},
         {"turns": "from wait to buy, at shop(points=6, dice=1) in turn 1"},
     ]
+
+
+def test_a_parameter_that_is_unknown_or_missing_is_named():
+    with pytest.raises(InputError, match=r"no parameter 'prise'. Choose from turns, price"):
+        sweep(dice_trading.problem, {"prise": [3]})
+    with pytest.raises(InputError, match="needs more than turns"):
+        sweep(lambda turns, price: dice_trading.problem(turns, price), {"turns": [3]})
+    assert sweep(cache(dice_trading.problem), {"turns": [6]})[0].value == 21
 
 
 def test_a_tie_is_a_change():

@@ -71,6 +71,13 @@ def test_the_rule_is_told_by_its_fields_or_by_name():
     assert "at throw" in table(best, "value", where={"rule": "throw", "t": 2}).title
 
 
+def test_a_missing_cell_is_explained():
+    grid = table(solve(dice_trading.problem(turns=7)), rows="t", columns="dice")
+    assert grid.get((99, 1)) is None
+    with pytest.raises(KeyError, match=r"No cell is at \(99, 1\). Write \[row, column\]"):
+        grid[99, 1]
+
+
 def test_the_long_run():
     best = long_run(example("forest").problem())
     assert set(table(best).values()) == {("wait",)}

@@ -39,6 +39,18 @@ def test_the_long_run():
     assert answer["opening"][0]["action"] == "wait"
 
 
+def test_the_long_run_names_every_action_that_ties(tmp_path):
+    path = tmp_path / "tie.csv"
+    path.write_text("state,action,next_state,probability,reward\na,up,a,1,1\na,down,a,1,1\n")
+    assert solved(path, "--long-run")["opening"][0]["best_actions"] == ["up", "down"]
+    assert "up or down" in output("solve", path, "--long-run")
+
+
+def test_a_near_miss_is_told_what_would_fit():
+    assert "forest.py takes --" in refusal("solve", EXAMPLES / "forest.py", "--goal", "3")
+    assert f"Did you mean {EXAMPLES / 'forest.py'}?" in refusal("solve", EXAMPLES / "forest")
+
+
 def test_a_huge_horizon_gives_bounds():
     answer = solved(EXAMPLES / "two_states.csv", "--discount", "0.95", "--turns", "1e10")
     low, high = Fraction(answer["low"]), Fraction(answer["high"])

@@ -188,8 +188,7 @@ def test_past_a_limit_the_earliest_turns_are_covered_and_the_page_says_so(monkey
 def test_a_page_without_an_advisor_has_no_trace_of_one():
     assert "advisor" in bare_page(solve(explore(forest(0), turns=1)))
     pages = bare_page(None) + bare_page(None, lang="fr")
-    # The style of every page has a place for the link to it.
-    assert not re.search('advis(?!or"])|conseil', pages, re.I)
+    assert not re.search("advis|conseil", pages, re.I)
 
 
 def test_both_languages_fill_in_the_same_things():

@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 import pytest
 import sympy
@@ -30,6 +31,7 @@ from exactdp import (
     solve,
     table,
     turn,
+    uniform,
     write_report,
 )
 from exactdp.report.page import report_html
@@ -169,6 +171,29 @@ def test_a_french_key_has_no_english_of_ours():
     assert "Valeur optimale : 67/16" in text
     english = r"\b(?i:the|and|of|is|with|value|answer|check|best|exactly)\b"
     assert re.findall(rf".{{0,30}}{english}.{{0,30}}", text) == []
+
+
+@pytest.mark.parametrize("size", [3, 70])
+def test_a_french_key_leaves_a_models_own_words_alone(size):
+    @turn
+    def start():
+        return chance(uniform(product(range(size), repeat=2)), lambda both: value(*both))
+
+    @phase
+    def value(x, y):
+        return choose({"wait and see": x, "all or nothing": y})
+
+    page = Sheet("Mots", lang="fr")
+    page.question("1", "?", table(solve(explore(start()))))
+    key = key_of(page, "mots")
+    [(_, view)] = key.context["laid_out"]["1"].blocks
+    assert view.caption.startswith("Les meilleures actions en value(x, y).")
+    if size == 3:
+        assert "wait and see ou all or nothing" in html_text(report_html(key))
+    else:
+        [legend] = view.picture.drawn().legends
+        names = {text.get_text().partition(": ")[2] for text in legend.texts}
+        assert names == {"wait and see", "all or nothing", "ex æquo"}
 
 
 def test_the_pdf_keeps_every_letter(tmp_path):

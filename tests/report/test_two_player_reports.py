@@ -62,6 +62,16 @@ def test_pig_to_two_has_the_known_edge():
     assert "expected total" not in text
 
 
+def test_a_chance_to_win_says_when_the_clock_can_decide():
+    caveat = "still open after the last turn counts as a loss"
+    start = pig(goal=3).start
+    timed = explore(start, players=2, turns=3)
+    assert caveat in report(timed)[1]
+    assert caveat in report(against(timed, lambda t, at: "roll"))[1]
+    assert caveat not in report(explore(start, players=2, turns=3, final=lambda at: 1))[1]
+    assert caveat not in report(pig(goal=3))[1]
+
+
 def test_a_head_start_can_turn_the_edge_and_a_sweep_agrees():
     findings, text = report(pig(goal=16, head_start=14))
     [point] = sweep(lambda head_start: pig(16, head_start), {"head_start": [14]})

@@ -1,15 +1,15 @@
 """The optimal value as an exact function of one parameter. sympy is loaded on the first call."""
 
-import inspect
 import math
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
 from exactdp.analysis.piecewise.pieces import Pieces
+from exactdp.analysis.sweeps import check_parameters
 from exactdp.model.problem import Problem
 from exactdp.support.errors import InputError
-from exactdp.support.numbers import Value, brief, exact, exact_text
+from exactdp.support.numbers import Value, exact, exact_text
 
 _EXAMPLE = 'Write piecewise(problem, "p", 0, 1), where problem(p=...) calls explore.'
 
@@ -20,7 +20,7 @@ def piecewise(model: Callable[..., Problem], name: str, low: Any, high: Any) -> 
     A new piece begins where a best action changes at any position. The ends are exact numbers, or
     infinite.
     """
-    _check_model(model, name)
+    check_parameters(model, [name], _EXAMPLE)
     low, high = _end(low), _end(high)
     if not low < high:
         raise InputError(
@@ -30,29 +30,6 @@ def piecewise(model: Callable[..., Problem], name: str, low: Any, high: Any) -> 
     from exactdp.analysis.piecewise.assembly import pieces_of
 
     return pieces_of(model, name, low, high)
-
-
-def _check_model(model: Callable[..., Problem], name: str) -> None:
-    if not callable(model):
-        raise InputError(
-            f"Expected a function that returns a problem, not {brief(model)}.", _EXAMPLE
-        )
-    if not isinstance(name, str):
-        raise InputError(f"Expected the name of a parameter, not {brief(name)}.", _EXAMPLE)
-    signature = inspect.signature(model)
-    try:
-        signature.bind_partial(**{name: 0})
-    except TypeError:
-        names = ", ".join(signature.parameters)
-        remedy = f"Choose from {names}." if names else "Give it a keyword parameter."
-        raise InputError(f"The model has no parameter {name!r}.", remedy) from None
-    try:
-        signature.bind(**{name: 0})
-    except TypeError as error:
-        raise InputError(
-            f"The model needs more than {name}: {error}.",
-            "Fix the other parameters with functools.partial.",
-        ) from None
 
 
 def _end(number: Any) -> Value:

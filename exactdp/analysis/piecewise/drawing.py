@@ -12,13 +12,14 @@ from exactdp.analysis.piecewise.pieces import Piece, Pieces
 from exactdp.analysis.piecewise.writing import lines, runs
 from exactdp.render.canvas import Picture, labelled_axes, legend, real
 from exactdp.render.colours import COLOURS, INK
+from exactdp.render.language import Language
 from exactdp.render.maths import equation
 
 _POINTS = 300
 _TAIL = 0.12  # The share of the range that may run off the figure, towards a pole at its end.
 
 
-def picture(pieces: Pieces) -> Picture:
+def picture(pieces: Pieces, say: Language) -> Picture:
     start, stop = _span(pieces)
     step = (stop - start) / _POINTS
     curves = [_curve(run, start, stop, step) for run in runs(pieces)]
@@ -27,7 +28,7 @@ def picture(pieces: Pieces) -> Picture:
     others = [_point(piece, piece.ends[0].below) for piece in pieces[1:] if piece not in turning]
 
     def draw(figure: Figure) -> None:
-        axes = labelled_axes(figure, pieces.name, "optimal value", 3.2)
+        axes = labelled_axes(figure, pieces.name, say.text("optimal value"), 3.2)
         for curve in curves:
             axes.plot(*zip(*curve, strict=True), color=COLOURS[0])
         key: dict[str, Any] = {}
@@ -37,14 +38,9 @@ def picture(pieces: Pieces) -> Picture:
         ):
             if points:
                 xs, ys = zip(*points, strict=True)
-                style: Any = {
-                    "mfc": fill,
-                    "mec": INK,
-                    "mew": 0.6,
-                    "ms": 4.5,
-                    "zorder": 4 - len(key),
-                }
-                key[name] = axes.plot(xs, ys, "o", **style)[0]
+                [dots] = axes.plot(xs, ys, "o", mfc=fill, mec=INK, mew=0.6, ms=4.5)
+                dots.set_zorder(4 - len(key))
+                key[say.text(name)] = dots
         axes.set_xlim(real(start), real(stop))
         axes.set_ylim(_heights(pieces, [*(p for curve in curves for p in curve)], start, stop))
         legend(figure, list(key.values()), list(key))
@@ -100,4 +96,4 @@ def html(pieces: Pieces) -> str:
         '<div class="tex2jax_ignore mathjax_ignore" style="background:white;color:{};padding:1em">'
         "<p>{}</p>{}<details><summary>The decisions that switch</summary>"
         '<pre style="color:inherit;background:none">{}</pre></details></div>'
-    ).format(INK, equation(pieces.latex()), picture(pieces), "\n".join(lines(pieces)))
+    ).format(INK, equation(pieces.latex()), pieces.picture(), "\n".join(lines(pieces)))

@@ -206,7 +206,8 @@ class Family:
         try:
             return Solution(problem)
         except InputError as error:
-            raise self.blaming(x, error.but(remedy=f"{error.remedy} {NARROW}")) from error
+            remedy = f"{error.remedy} Or keep to a range in which the game has a value."
+            raise self.blaming(x, error.but(remedy=remedy)) from error
 
     def strategy(self, solution: Solution) -> Strategy:
         """The solution's, for the games of other values too, whose settings differ."""
@@ -226,9 +227,6 @@ class Family:
         graph = self.problem.graph
         pairs = zip(graph.rule(node).fields, graph.position(node), strict=True)
         return {field: x for field, x in pairs if self._held(x)}
-
-
-NARROW = f"Keep to a range in which the value is finite, or {USE_SWEEP}."
 
 
 def _with_settings(solution: Solution, settings: dict[str, Any], t: int, at: Position) -> Hashable:

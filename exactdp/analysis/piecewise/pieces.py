@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactdp.model.player import Strategy
 from exactdp.model.position import Position
+from exactdp.render.language import ENGLISH, Language
 from exactdp.support.numbers import Value
 
 if TYPE_CHECKING:
@@ -63,30 +64,30 @@ class Pieces(Sequence[Piece]):
     def __len__(self) -> int:
         return len(self._pieces)
 
-    @property
-    def checks(self) -> tuple[str, ...]:
-        each = "each piece" if len(self) > 1 else "the range"
-        return (
-            f"The strategy is proven optimal for every {self.name} in {each}: by exact root "
-            "isolation, no other action overtakes it there.",
-            f"At a rational point inside {each}, solve gives the same value at every position.",
+    def checks(self, say: Language = ENGLISH) -> list[str]:
+        each = say.text("each piece" if len(self) > 1 else "the range")
+        claims = (
+            "The strategy is proven optimal for every {x} in {each}: by exact root isolation, no "
+            "other action overtakes it there.",
+            "At a rational point inside {each}, solve gives the same value at every position.",
         )
+        return [say.text(claim, x=self.name, each=each) for claim in claims]
 
-    def latex(self) -> str:
+    def latex(self, say: Language = ENGLISH) -> str:
         """The value as cases. Neighbours with one formula make one case."""
         from exactdp.analysis.piecewise.writing import latex
 
-        return latex(self)
+        return latex(self, say)
 
     def as_json(self) -> dict[str, Any]:
         from exactdp.analysis.piecewise.writing import as_json
 
         return as_json(self)
 
-    def picture(self) -> "Picture":
+    def picture(self, say: Language = ENGLISH) -> "Picture":
         from exactdp.analysis.piecewise.drawing import picture
 
-        return picture(self)
+        return picture(self, say)
 
     def figure(self) -> "Figure":
         return self.picture().drawn()

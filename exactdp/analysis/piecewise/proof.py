@@ -14,7 +14,7 @@ from operator import attrgetter
 
 from exactdp.analysis.piecewise.algebra import Ratio, difference
 from exactdp.analysis.piecewise.equations import equations_of, values_of
-from exactdp.analysis.piecewise.family import NARROW, Family
+from exactdp.analysis.piecewise.family import Family
 from exactdp.analysis.piecewise.loops import Loops, check_endings
 from exactdp.analysis.piecewise.roots import Point, roots, samples
 from exactdp.analysis.piecewise.stand_in import USE_SWEEP
@@ -27,6 +27,7 @@ from exactdp.support.progress import progress
 
 MAX_PIECES = 500
 _MOST_COINCIDENCES = 8  # Outcomes that depend on the parameter may coincide at a sample.
+_NARROW = f"Keep to a range in which the value is finite, or {USE_SWEEP}."
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Proof:
         """The solution's finite values, with its actions and all the best ones there."""
         problem, graph = solution.problem, solution.problem.graph
         if abs(solution.value) == math.inf:
-            error = error_at(graph, START, f"the value is {solution.value}.", NARROW)
+            error = error_at(graph, START, f"the value is {solution.value}.", _NARROW)
             raise self.family.blaming(x, error)
         numbers, chosen, best = {}, {}, {}
         for state, (t, node) in enumerate(self.equations.places):
@@ -132,7 +133,7 @@ class Proof:
             try:
                 value = solution.value_at(position, t)
             except ModelError as error:
-                raise self.family.blaming(x, error.but(remedy=NARROW)) from error
+                raise self.family.blaming(x, error.but(remedy=_NARROW)) from error
             if not isinstance(value, float):
                 numbers[state], chosen[state] = -value if problem.minimize else value, 0
                 if len(self.equations.actions[state]) > 1:

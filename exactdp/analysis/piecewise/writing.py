@@ -11,6 +11,7 @@ import sympy
 
 from exactdp.analysis.phrases import approximate, either
 from exactdp.analysis.piecewise.pieces import Change, End, Piece, Pieces
+from exactdp.render.language import ENGLISH, Language
 from exactdp.render.numbers import digit_count
 from exactdp.support.long_numbers import digits
 from exactdp.support.numbers import decimal_text, exact, exact_text
@@ -41,10 +42,10 @@ def _formula(piece: Piece) -> str:
     return f"{_kind(piece)}, too long to show"
 
 
-def _kind(piece: Piece) -> str:
+def _kind(piece: Piece, say: Language = ENGLISH) -> str:
     degree = max(len(piece.numerator), len(piece.denominator)) - 1
     kind = "a polynomial" if len(piece.denominator) == 1 else "a rational function"
-    return f"{kind} of degree {degree}" if degree else "a constant"
+    return say.text(kind + " of degree {degree}" if degree else "a constant", degree=degree)
 
 
 def _size(coefficients: list[int]) -> int:
@@ -99,7 +100,7 @@ def runs(pieces: Pieces) -> list[list[Piece]]:
     return [list(run) for _, run in groupby(pieces, attrgetter("numerator", "denominator"))]
 
 
-def latex(pieces: Pieces) -> str:
+def latex(pieces: Pieces, say: Language) -> str:
     symbol = sympy.Symbol(pieces.name)
     names = {symbol: _typeset_name(symbol)}
     x, notes, every = names[symbol], list[str](), runs(pieces)
@@ -116,19 +117,19 @@ def latex(pieces: Pieces) -> str:
         decimal = re.sub(r"e\+?(.*)", r" \\cdot 10^{\1}", _first_digits(end))
         decimal = re.sub(r"[\d.]+", lambda found: found[0] + r"\ldots", decimal, count=1)
         if end.polynomial and (f := typeset(_polynomial(end, pieces.name), end.polynomial)):
-            notes.append(rf"{decimal} \text{{ is a root of }} {f}")
+            notes.append(rf"{decimal} \text{{ {say.text('is a root of')} }} {f}")
         return decimal
 
     def case(run: list[Piece]) -> str:
         piece = run[0]
         value = typeset(piece.value, piece.numerator + piece.denominator)
-        value = rf"\displaystyle {value}" if value else rf"\text{{{_kind(piece)}}}"
+        value = rf"\displaystyle {value}" if value else rf"\text{{{_kind(piece, say)}}}"
         upper = "<" if run is every[-1] else r"\leq"
         return rf"{value} & {bound(piece.ends[0])} < {x} {upper} {bound(run[-1].ends[1])}"
 
     rows = [case(run) for run in every[:_MOST_CASES]]
     if more := len(every) - len(rows):
-        rows.append(rf"\ldots & \text{{and {more} more}}")
+        rows.append(rf"\ldots & \text{{{say.text('and {count} more', count=more)}}}")
     cases = rf"V({x}) = \begin{{cases}} " + r" \\ ".join(rows) + r" \end{cases}"
     if not notes:
         return cases
@@ -148,7 +149,7 @@ def as_json(pieces: Pieces) -> dict[str, Any]:
     return {
         "parameter": pieces.name,
         "pieces": [_piece_json(piece, pieces) for piece in pieces],
-        "checks": list(pieces.checks),
+        "checks": pieces.checks(),
     }
 
 

@@ -51,6 +51,13 @@ class Players:
         return Markup(" ".join([_TWO if self.are_two else _AGAINST, shared, *sentences]))
 
     @property
+    def caveat(self) -> str:
+        """A chance to win is not what it seems if the clock can decide the game."""
+        if not self.is_won_or_lost or self._problem.turns is None or self._problem.final:
+            return ""
+        return "A game still open after the last turn counts as a loss for the player to move."
+
+    @property
     def values(self) -> str:
         """What the value of a position is."""
         if self.is_won_or_lost:

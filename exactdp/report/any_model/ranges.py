@@ -17,9 +17,9 @@ from exactdp.render.cells import NO_CHOICE, Cell, Span, is_number
 from exactdp.render.charts import chart
 from exactdp.render.layout import MOST_PANELS, lay_out
 from exactdp.render.table import Key, Table
+from exactdp.render.view import View
 from exactdp.render.words import label, listing
 from exactdp.report.any_model.sentences import field_name
-from exactdp.report.any_model.views import View
 
 _MOST_RANGES = 3  # In a cell.
 _MOST_ROWS = 25

@@ -15,9 +15,10 @@ from exactdp.analysis.wording import Decision, Worded, in_words
 from exactdp.exact.solution import Solution
 from exactdp.render.layout import lay_out
 from exactdp.render.numbers import digit_count
+from exactdp.render.view import View
 from exactdp.report.any_model.ranges import Ranges, ranges
 from exactdp.report.any_model.sentences import Sentence
-from exactdp.report.any_model.views import View, view
+from exactdp.report.any_model.views import view
 from exactdp.support.numbers import Value
 
 MOST_RULES = 12

@@ -1,6 +1,6 @@
 """How a table is shown: whole if it fits a page, else as a figure, else by its first rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -8,12 +8,12 @@ from markupsafe import Markup
 
 from exactdp.analysis.tables import Reading
 from exactdp.model.problem import Problem
-from exactdp.render.canvas import Picture
 from exactdp.render.cells import is_number
 from exactdp.render.charts import chart
 from exactdp.render.colours import TINTS
-from exactdp.render.layout import Layout, lay_out
+from exactdp.render.layout import lay_out
 from exactdp.render.table import Table
+from exactdp.render.view import View
 from exactdp.render.words import listing
 from exactdp.report.any_model.sentences import field_name
 
@@ -21,14 +21,6 @@ MOST_LAID_OUT = 20_000  # Cells, before equal ones merge.
 _MOST_IN_A_MAP = 26  # Rows.
 _MOST_LISTED = 60  # Values of a lone field. For more, a curve says it better.
 _FIRST_ROWS = 12
-
-
-@dataclass(frozen=True)
-class View:
-    caption: Markup
-    layout: Layout | None = None
-    picture: Picture | None = None
-    is_whole: bool = False  # Whether every cell is there to be read.
 
 
 def view(reading: Reading, what: Markup, printable: bool = True) -> View:

@@ -1,6 +1,5 @@
 """How each kind of answer reads on the page, in the terminal and in the JSON."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -8,22 +7,20 @@ from itertools import accumulate, islice
 from typing import Any
 
 from markupsafe import Markup, escape
-from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from exactdp.analysis.checks import Check
-from exactdp.analysis.phrases import either, in_a_line
+from exactdp.analysis.phrases import in_a_line
 from exactdp.analysis.piecewise.pieces import Pieces
 from exactdp.model.law import Law
 from exactdp.render import figures
-from exactdp.render.canvas import Picture
-from exactdp.render.cells import is_number
+from exactdp.render.cells import cell_text, is_number
 from exactdp.render.language import Language
-from exactdp.render.layout import Layout, lay_out
+from exactdp.render.layout import lay_out
 from exactdp.render.maths import equation, math
 from exactdp.render.numbers import Appendix, briefly, decimal, digits, is_long
 from exactdp.render.snapshot import Snapshot
 from exactdp.render.table import Table
+from exactdp.render.view import View
 from exactdp.render.words import label
 from exactdp.report.sheet.questions import Formula
 from exactdp.support.numbers import Value, decimal_text
@@ -35,17 +32,6 @@ _MOST_OUTCOMES, _FEW_OUTCOMES, _MOST_BARS = 36, 6, 200
 _BRIEF, _LONGEST_PROBABILITY = 16, 40  # Digits.
 _MOST_SWITCHES, _SWITCHES_AT_A_POINT = 30, 3
 _BRIEF_LATEX = 90  # Characters.
-
-
-@dataclass(frozen=True)
-class View:
-    """A numbered table or figure."""
-
-    caption: str
-    layout: Layout | None = None
-    picture: Picture | Snapshot | None = None
-    rows: Sequence[Sequence[str]] = ()  # Of a plain table, the heading first.
-    align: str = "crr"
 
 
 @dataclass(frozen=True)
@@ -132,21 +118,18 @@ def _law_figure(shown: Law[Any], say: Language) -> View:
 
 def pieces(shown: Pieces, say: Language) -> Part:
     """The value as cases, its curve, and the decisions that switch."""
-    curve = _relabelled(say, shown.picture())
+    curve = shown.picture(say)
     views = [View(say("The optimal value against {x}.", x=shown.name), picture=curve)]
     words = "in {count} pieces" if len(shown) > 1 else "in one piece"
     brief = say("a function of {x}, ", x=shown.name) + say(words, count=len(shown))
-    latex = re.sub(
-        r"(?<=\\text\{)[^{}]* [^{}]*", lambda found: say.reworded(found[0]), shown.latex()
-    )
     return Part(
         {"kind": "piecewise", **shown.as_json()},
         lead=say("Optimal value:"),
-        line=equation(latex),
+        line=equation(shown.latex(say)),
         brief=brief,
         plain=f"a function of {shown.name}, in {len(shown)} piece{'s' * (len(shown) > 1)}",
         views=views + [_switches(shown, say)] * (len(shown) > 1),
-        checked=escape(" ".join(map(say.reworded, shown.checks))),
+        checked=escape(" ".join(shown.checks(say))),
     )
 
 
@@ -158,7 +141,7 @@ def _switches(shown: Pieces, say: Language) -> View:
         at = digits(point.below) if is_exact else ABOUT + decimal(point.below)
         for t, position, before, after in piece.changes[:_SWITCHES_AT_A_POINT]:
             place = f"t = {t}, " * shown.has_clock + repr(position)
-            rows.append([at, place, *(say.reworded(either(x)) for x in (before, after))])
+            rows.append([at, place, *(cell_text(x, say=say) for x in (before, after))])
     rows, total = rows[:_MOST_SWITCHES], sum(len(piece.changes) for piece in shown[1:])
     if len(rows) < total:
         some = say("These are {count} of {total} changes.", count=len(rows), total=say.count(total))
@@ -177,40 +160,19 @@ def table(shown: Table, say: Language) -> Part:
 
 def _table_view(shown: Table, say: Language) -> View:
     """Every cell if a page holds them, perhaps merged; or a few pages; or a figure."""
-    caption = say.reworded(shown.title)
+    caption = shown.titles.get(say.code, "")
     merges = [(), shown.row_fields, shown.fields] if shown.name == "action" else [()]
     for merge in merges if len(shown) <= _MOST_MERGED else []:
-        if (layout := lay_out(shown, merge)).fits_a_page:
-            return View(caption, _in_words_of(say, layout))
+        if (layout := lay_out(shown, merge, say)).fits_a_page:
+            return View(caption, layout)
     if len(shown) > MOST_CELLS:
         from exactdp.render.charts import chart
 
-        if drawn := chart(shown):
-            return View(f"{caption} {say.reworded(drawn[1])}", picture=_relabelled(say, drawn[0]))
+        if drawn := chart(shown, say):
+            return View(f"{caption} {drawn[1]}", picture=drawn[0])
         total = say.count(len(shown))
         some = say("The first {count} of {total} cells.", count=say.count(MOST_CELLS), total=total)
         caption = Markup(" ").join([caption, some, say("The JSON file has them all.")])
         first = set(islice(shown.cells, MOST_CELLS))
         shown = shown.rekeyed(lambda key: key if key in first else None)
-    return View(caption, _in_words_of(say, lay_out(shown)))
-
-
-def _in_words_of(say: Language, layout: Layout) -> Layout:
-    for block in layout.blocks:
-        if not block.column_fields:
-            block.head[0] = [(say.reworded(text), span) for text, span in block.head[0]]
-        for _, cells in block.rows:
-            cells[:] = [
-                cell._replace(text=say.reworded(cell.text)) if "tie" in cell.style else cell
-                for cell in cells
-            ]
-    return replace(layout, key=[say.reworded(sentence) for sentence in layout.key])
-
-
-def _relabelled(say: Language, picture: Picture) -> Picture:
-    def draw(canvas: Figure) -> None:
-        picture.draw(canvas)
-        for text in canvas.findobj(Text):
-            text.set_text(say.reworded(text.get_text()))
-
-    return replace(picture, draw=draw)
+    return View(caption, lay_out(shown, say=say))

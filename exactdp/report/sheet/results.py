@@ -5,11 +5,19 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeVar
 
 from markupsafe import Markup
 
-from exactdp.analysis.checks import Check, check_equations, check_solution, check_value, confirm
+from exactdp.analysis.checks import (
+    Check,
+    attempt,
+    check_equations,
+    check_solution,
+    check_value,
+    confirm,
+)
 from exactdp.analysis.simulation import simulate
 from exactdp.check.floats import solve_float
 from exactdp.check.simulation import Simulation
@@ -30,7 +38,7 @@ from exactdp.render.verdicts import Verdicts
 from exactdp.report.sheet.parts import ABOUT, Part, number
 from exactdp.support.errors import CheckError, ModelError
 from exactdp.support.numbers import Value, decimal_text
-from exactdp.support.progress import OutOfTimeError, time_limit
+from exactdp.support.progress import time_limit
 from exactdp.support.sources import source_of
 
 T = TypeVar("T")
@@ -108,7 +116,9 @@ class Results:
                 "solver agrees with the bounds that the same method gives.",
                 turns=self.say.count(SHORT_HORIZON),
             )
-        if not (floats := self._attempt("float check", lambda: solve_float(problem))):
+        if not (
+            floats := self._attempt("float check", "solve_float", lambda: solve_float(problem))
+        ):
             return part
         value, error = (x if math.isinf(x) else Fraction(x) for x in vars(floats).values())
         if not bounds.low - error <= value <= bounds.high + error:
@@ -140,10 +150,8 @@ class Results:
         plain = f"simulated {result.mean:.6g}, 95% interval {result.low:.6g} to {result.high:.6g}"
         part = Part({"kind": "simulate", **vars(result)}, self.say("Simulated mean:"), line, line)
         part, source = replace(part, plain=plain), self._source(result)
-        check = (
-            self._attempt("exact check", lambda: self._exactly(result, *source)) if source else None
-        )
-        if not check:
+        exactly = partial(self._exactly, result, *source)
+        if not (source and (check := self._attempt("exact check", "evaluate", exactly))):
             return part
         part = replace(part, data=part.data | {"runs": check.runs, "exact": check.value})
         part = self._with(part, check, "the value")
@@ -179,12 +187,6 @@ class Results:
         self.notes += [_NO_SOURCE] * (not source)
         return source
 
-    def _attempt(self, name: str, method: Callable[[], T]) -> T | None:
-        try:
-            with time_limit(SECONDS):
-                return method()
-        except ModelError as error:
-            self.notes.append(f"No {name}. {error.fault}")
-        except OutOfTimeError:
-            self.notes.append(f"No {name}. It would take too long here.")
-        return None
+    def _attempt(self, name: str, function: str, method: Callable[[], T]) -> T | None:
+        with time_limit(SECONDS):
+            return attempt(name, function, method, self.notes)
