@@ -9,7 +9,7 @@ from importlib import import_module
 from pkgutil import walk_packages
 from typing import Any
 
-OURS = "exactdp", "solve_float", "studies"
+OURS = "exactdp", "solve_float"
 WITH_GMPY2 = " with gmpy2"
 
 
@@ -21,9 +21,6 @@ def load(solver: str) -> Any:
     if solver in ("solve_float", "QuantEcon"):
         floats = import_module("benchmarks.floats")
         return floats.SolveFloat() if solver == "solve_float" else floats.QuantEcon()
-    if solver in ("studies", "WeasyPrint"):
-        reports = import_module("benchmarks.reports")
-        return reports.Studies() if solver == "studies" else reports.Layout()
     if solver.startswith("exactdp "):
         return import_module("benchmarks.commands").Command(solver.split()[1])
     modules = {"exactdp": "ours", "Storm": "storm", "FLINT": "flint_policy"}

@@ -17,8 +17,8 @@ discounts-N   piecewise: discounted-N for every discount (40: a loop of 200 posi
 runaway-N     dice trading with no horizon, until it is refused for having over N positions
 law-T         the law of one die a turn over T turns, at discount 9/10; or its refusal
 floats-T      trading-T in floats, with the model already built
-reports-T     both built-in reports, with T turns of dice trading
-sheet-T       the dice trading report alone
+reports-T     both built-in reports and all their files, with T turns of dice trading
+sheet-T       the dice trading report with T turns, as JSON
 """
 
 import random
