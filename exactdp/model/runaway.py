@@ -37,7 +37,7 @@ class Dive:
 
     def _follow(self, key: Key, takes_last: bool, size: Size) -> None:
         seen = {hash(key)}  # Equal hashes can only lower the count.
-        branches, extents = 0, list[float]()
+        branches, at_first, extents = 0, _extent(key[1:]), list[float]()
         options: Iterable[Any]
         for stretch in progress(count(1), "Exploring", "stretches"):
             for _ in range(_STRETCH):
@@ -67,7 +67,8 @@ class Dive:
                 self.excess = excess
                 return
             extents.append(max(_extent(key[1:]), *extents[-1:], 0))
-            if stretch > 2 and extents[-1] < 1.1 * extents[(stretch - 1) // 2]:
+            has_slowed = stretch > 2 and extents[-1] < 1.1 * extents[(stretch - 1) // 2]
+            if has_slowed or extents[-1] < at_first:
                 return
 
 

@@ -37,13 +37,21 @@ class Average:
         self._pay = rewards_of(problem.maximising().graph)
         self._loops = reach.end_components(graph, everything)
         self._staying = MeanPayoff(graph, self._loops, self._pay)
-        self._gains = ShortestPath(
-            SubMDP(graph, everything, Coded([ZERO], np.zeros_like(graph.target))),
-            self._staying.gain,
-        )
+        # If play never ends, it comes to some end component. Where those agree, that is the gain.
+        gains = set(self._staying.gain.values())
+        is_endless = END not in graph.target and graph.degree[START:].all()
+        self._only_gain = Fraction(*gains.pop()) if is_endless and len(gains) == 1 else None
+
+    @cached_property
+    def _gains(self) -> ShortestPath:
+        graph = self.problem.graph
+        everything, no_pay = np.ones(len(graph.target), bool), np.zeros_like(graph.target)
+        return ShortestPath(SubMDP(graph, everything, Coded([ZERO], no_pay)), self._staying.gain)
 
     def gain(self, node: int) -> Fraction:
-        return self.problem.sign * self._gains.fraction(node)
+        if self._only_gain is None or node == END:
+            return self.problem.sign * self._gains.fraction(node)
+        return self.problem.sign * self._only_gain
 
     def bias(self, node: int) -> Fraction:
         return self.problem.sign * self._best_bias[0].fraction(node)
