@@ -9,8 +9,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from twice_met import pick
 
-from exactdp import choose, evaluate, explore, long_run, phase, simulate, solve, turn
+from exactdp import choose, evaluate, explore, long_run, simulate, solve, turn
 
 pytestmark = pytest.mark.filterwarnings("error")
 DISCOUNT = Fraction(9999, 10000)
@@ -128,16 +129,6 @@ def drawing(draw):
 def test_rules_that_draw_lots_are_told_to_use_chance(start, sign):
     with pytest.warns(UserWarning, match=rf"{sign}.*chance\(law"):
         explore(start, turns=2)
-
-
-@phase
-def pick():
-    return choose({"play": day(), "cash": 1})
-
-
-@turn
-def day():
-    return 2 + pick()
 
 
 def test_a_phase_before_the_first_turn_and_within_it_are_told_apart():
