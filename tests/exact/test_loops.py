@@ -258,3 +258,24 @@ def test_a_risky_corridor_in_which_one_may_stand_still_is_searched_in_a_few_pass
     monkeypatch.setattr(reach, "routes", lambda *search: passes.append(1) or routes(*search))
     assert solve(explore(walk(150))).value == -math.inf
     assert len(passes) < 20
+
+
+@pytest.mark.parametrize(("discount", "value"), [(1, 4), (Fraction(1, 2), Fraction(8, 3))])
+def test_where_no_reward_lies_ahead_every_action_ties(discount, value):
+    @turn
+    def mine():
+        return chance(coin(), lambda gold: 4 + mine() if gold else desert())
+
+    @turn
+    def desert():
+        return choose({"north": walk(Fraction(1, 2)), "south": walk(Fraction(1, 3))})
+
+    @phase
+    def walk(lost):
+        return chance(coin(lost), lambda again: desert() if again else 0)
+
+    best = solve(explore(mine(), discount=discount))
+    assert (best.value, best.value_at(desert())) == (value, 0)
+    assert best.best_actions(desert()) == ("north", "south")
+    assert evaluate(best.problem, best.strategy).value == value
+    verify(best)

@@ -14,6 +14,10 @@ class Form(NamedTuple):
 
 def substituted(form: Form, forms: Mapping[int, Form]) -> Form:
     """The form, with each value that has a form of its own replaced by that."""
+    if len(form.weights) == 1:  # Most often an action that leads straight to a lottery.
+        [(j, weight)] = form.weights.items()
+        if weight == form.total:
+            return forms.get(j, form)
     totals = [forms[j].total for j in form.weights if j in forms]
     if not totals:
         return form

@@ -140,6 +140,8 @@ def _switch_if_clear(
     close, has_switched = [], False
     for order in (reversed(states), states):
         for i in order:
+            if len(rows[i]) == 1 and not has_switched:  # Nothing to compare, and no news yet.
+                continue
             played = better[i]
             q = [
                 sum([weight * x[j] for j, weight in weights.items()]) // total

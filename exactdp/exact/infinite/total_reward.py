@@ -52,12 +52,15 @@ class Ending(Values):
         super().__init__(problem)
         graph = self.game.graph
         everything = np.ones(len(graph.target), dtype=bool)
-        mdp = SubMDP(problem.graph, everything, rewards_of(graph), problem.discount)
+        within = partial(SubMDP, problem.graph, pay=rewards_of(graph), discount=problem.discount)
         if problem.players > 1 and problem.discount == 1:
-            self.totals = ShortestPath(mdp, solve=partial(solve_game, graph))
-        else:
-            self.totals = ShortestPath(mdp)
-        self.is_best = self.totals.is_best
+            self.totals = ShortestPath(within(everything), solve=partial(solve_game, graph))
+            self.is_best = self.totals.is_best
+        else:  # Where no reward lies ahead, the value is 0 and every action ties.
+            pays = reach.sources(graph, graph.rewards.codes > 0)
+            may_pay = (pays | (reach.routes(graph, everything, pays) != NO_EDGE))[graph.source]
+            self.totals = ShortestPath(within(may_pay))
+            self.is_best = self.totals.is_best | ~may_pay
 
     def maximum(self, node: int, t: int) -> Fraction:
         return self.totals.fraction(node)

@@ -94,9 +94,11 @@ def fraction_free(rows: list[dict[int, int]], rhs: list[int]) -> tuple[list[int]
 
 def _without(column: int, row: dict[int, int], pivot: dict[int, int]) -> dict[int, int]:
     """A multiple of the row less one of the pivot, in lowest terms, so that it stays short."""
-    times, multiple = pivot[column], row[column]
-    sums = {j: times * a for j, a in row.items()}
+    shared = math.gcd(pivot[column], row[column])
+    times, multiple = pivot[column] // shared, row[column] // shared
+    sums = row.copy() if times == 1 else {j: times * a for j, a in row.items()}
     for j, a in pivot.items():
-        sums[j] = sums.get(j, 0) - multiple * a
+        if left := sums.pop(j, 0) - multiple * a:
+            sums[j] = left
     shared = math.gcd(*sums.values())
-    return {j: a // shared for j, a in sums.items() if a}
+    return sums if shared <= 1 else {j: a // shared for j, a in sums.items()}
