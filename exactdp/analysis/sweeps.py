@@ -64,13 +64,16 @@ def check_parameters(model: Callable[..., Problem], names: Collection[str], exam
         raise InputError(
             f"Expected a function that returns a problem, not {brief(model)}.", example
         )
-    try:
-        signature = inspect.signature(model, follow_wrapped=False)  # A wrapper may fill some in.
-    except ValueError:  # As with functools.cache, which does not tell.
-        return
     for name in names:
         if not isinstance(name, str):
             raise InputError(f"Expected the name of a parameter, not {brief(name)}.", example)
+    # A cache passes its arguments on as they are. Any other wrapper may fill some in.
+    called = getattr(model, "__wrapped__", model) if hasattr(model, "cache_info") else model
+    try:
+        signature = inspect.signature(called, follow_wrapped=False)
+    except ValueError:  # It does not tell.
+        return
+    for name in names:
         try:
             signature.bind_partial(**{name: 0})
         except TypeError:

@@ -302,6 +302,8 @@ def test_wrong_formulas_are_caught_by_solve(monkeypatch):
     [
         ((3, "p", 0, 1), "Expected a function"),
         ((piglet_for_two, "q", 0, 1), "no parameter 'q'. Choose from p"),
+        ((cache(piglet_for_two), "q", 0, 1), "no parameter 'q'. Choose from p"),
+        ((cache(piglet_for_two), 3, 0, 1), "Expected the name of a parameter"),
         ((lambda p, q: 0, "p", 0, 1), "needs more than p"),
         ((lambda p: None, "p", 0, 1), "Expected a problem"),
         ((piglet_for_two, "p", 1, 1), "holds no value"),
