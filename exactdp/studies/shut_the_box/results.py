@@ -37,8 +37,8 @@ class Results:
     def _open_sums(self) -> dict[str, Law[Exact]]:
         """The same play, stopped by the same rules, but paid the open sum."""
         problem = replace(self.game, score="sum").explored()
-        ways = {"best": strategies.best_play(self.space), "random": self.random}
-        laws = {name: distribution(problem, way.strategy) for name, way in ways.items()}
+        ways = {"best": self.space.solution.strategy, "random": self.random.strategy}
+        laws = {name: distribution(problem, strategy) for name, strategy in ways.items()}
         if self.game.score in ("win", "sum"):
             for name, value in (("best", self.space.value), ("random", self.random.value)):
                 law = laws[name]

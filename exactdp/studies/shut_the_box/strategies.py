@@ -64,10 +64,6 @@ class Playbook:
         ]
 
 
-def best_play(space: Space) -> Playbook:
-    return Playbook(space, {place: group.best[0] for place, group in space.decisions.items()})
-
-
 def random_play(space: Space) -> Playbook:
     actions = {place: tuple(group.values) for place, group in space.decisions.items()}
     laws = {rivals: uniform(rivals) for rivals in set(actions.values())}
