@@ -203,36 +203,33 @@ class Reading:
 
     def _titles(self, named: Sequence[str]) -> dict[str, str]:
         """In each language, since the table may go into any sheet."""
-        found, solved, free = self.listing, self.listing.solved, self.free(named)
-        is_long_run, is_value = isinstance(solved, LongRun), self.show == "value"
-        what = "The best actions" + " in the long run" * is_long_run
-        if is_value:
-            whose = " for the player to move" * (solved.problem.players > 1)
-            what = "The bias" if is_long_run else f"The value{whose}"
-        fixed = [f"{field} = {label(value)}" for field, value in self.where.items()]
+        free = self.free(named)
+        return {say.code: self._title(free, say) for say in LANGUAGES}
 
-        def title(say: Language) -> str:
-            place, last = found.signature, say.text("and")
-            if fixed:
-                place = say.text(
-                    "{rule} with {settings}", rule=place, settings=_listed(fixed, last)
-                )
-            text = say.text(what + " at {place}", place=place)
-            if free:
-                text += say.text(
-                    ", for any {fields} that play can reach", fields=_listed(free, last)
-                )
-                text += say.text(" with a choice") * (len(self.telling) < len(self.cells))
-            if isinstance(solved, LongRun) and is_value:
-                gain = (
-                    "≈ " + approximate(solved.gain)
-                    if is_long(solved.gain, 30)
-                    else label(solved.gain)
-                )
-                return f"{text}. " + say.text("The gain from the start is {gain}.", gain=gain)
-            return f"{text}."
+    def _title(self, free: Sequence[str], say: Language) -> str:
+        solved, place, last = self.listing.solved, self.listing.signature, say.text("and")
+        if fixed := [f"{field} = {label(value)}" for field, value in self.where.items()]:
+            place = say.text("{rule} with {settings}", rule=place, settings=_listed(fixed, last))
+        title = say.text(_subject(solved, self.show), place=place)
+        if free:
+            title += say.text(", for any {fields} that play can reach", fields=_listed(free, last))
+            title += say.text(" with a choice") * (len(self.telling) < len(self.cells))
+        if isinstance(solved, LongRun) and self.show == "value":
+            gain = f"≈ {approximate(solved.gain)}" if is_long(solved.gain, 30) else solved.gain
+            return f"{title}. " + say.text("The gain from the start is {gain}.", gain=label(gain))
+        return f"{title}."
 
-        return {say.code: title(say) for say in LANGUAGES}
+
+def _subject(solved: Solved, show: str) -> str:
+    """Whole phrases, as `render.language` lists them."""
+    if isinstance(solved, LongRun):
+        is_value = show == "value"
+        return "The bias at {place}" if is_value else "The best actions in the long run at {place}"
+    if show == "action":
+        return "The best actions at {place}"
+    if solved.problem.players > 1:
+        return "The value for the player to move at {place}"
+    return "The value at {place}"
 
 
 def across(values: Mapping[str, set[Key]], turn: str | None) -> str:

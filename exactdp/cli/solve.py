@@ -162,13 +162,11 @@ def _long_run(problem: Problem, answers: Answers, allowance: Allowance | None) -
     if problem.turns is not None or problem.discount != 1:
         yield "The model's horizon and discount play no part in the long run."
     positions = [problem.graph.position(node) for _, node in first_decisions(problem)]
-    first = [
-        {"position": x, "action": best.strategy(0, x), "best_actions": best.best_actions(x)}
-        for x in positions
-    ]
+    ties = {x: best.best_actions(x) for x in positions}
+    first = [{"position": x, "action": best.strategy(0, x), "best_actions": ties[x]} for x in ties]
     if first:
         yield "\nOpening decision:"
-        rows = [[repr(x), either(best.best_actions(x))] for x in positions]
+        rows = [[repr(x), either(actions)] for x, actions in ties.items()]
         yield from _shortened(table(["position", "best"], rows, "<<"))
     notes: list[str] = []
     holds = bool(allowance and check_equations(best, allowance.seconds(), notes))

@@ -76,19 +76,18 @@ def _advise_adapter(submission: Submission) -> list[str]:
         contents = submission.process.call("contents")
     except SubmissionError:
         return []
-    fitting: Guess | None = None
-    values: set[Value | None] = set()
+    fitting: dict[Value | None, Guess] = {}  # The first reading that gives each value.
     deadline = time.monotonic() + submission.process.limit
     for guess in guesses(submission.judge, *contents):
         tried = _attempt(submission, guess.adapter)
-        if tried.played and tried.mark.value not in values and not submission.varies():
+        if tried.played and tried.mark.value not in fitting and not submission.varies():
             if tried.mark.optimal:
                 return [guess.remark]
-            fitting = fitting or guess
-            values.add(tried.mark.value)
+            fitting[tried.mark.value] = guess
         if tried.mark.verdict == "hangs" or time.monotonic() > deadline:
             break
-    return [_RIVALS] * (len(values) > 1) + [fitting.remark] if fitting else []
+    remarks = [guess.remark for guess in fitting.values()]
+    return [_RIVALS, remarks[0]] if remarks[1:] else remarks
 
 
 def _advise_plain(submission: Submission, judged: Judged) -> list[str]:

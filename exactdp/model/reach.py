@@ -75,6 +75,13 @@ def routes(graph: Shape, allowed: Mask, goal: Mask) -> Indices:
     return any_of(graph, allowed & (graph.target == nearer[graph.source]))
 
 
+def may_reach(graph: Shape, goal: Mask) -> Mask:
+    """The goal, and the nodes from which some play gets there."""
+    way = routes(graph, np.ones(len(graph.target), dtype=bool), goal)
+    reaching: Mask = goal | (way != NO_EDGE)
+    return reaching
+
+
 def sure_routes(graph: Shape, allowed: Mask, goal: Mask) -> Indices:
     """Like `routes`, for the nodes from which play can get to the goal with probability 1."""
     allowed = allowed & ~goal[graph.source]

@@ -171,8 +171,8 @@ class _Pen:
         legend = f"{listing(named, say.text('and')).unescape()}."
         self._notes = dict.fromkeys([legend] * bool(named))
 
-    def _note(self, english: str) -> None:
-        self._notes[self.say.text(english, dash=NO_CHOICE)] = None
+    def _note(self, english: str, **fields: str) -> None:
+        self._notes[self.say.text(english, **fields)] = None
 
     @property
     def key(self) -> list[str]:
@@ -199,7 +199,7 @@ class _Pen:
         if not isinstance(cell, tuple):
             return Shown(label(cell))
         if not cell:
-            self._note("A dash ({dash}) marks a position with no choice.")
+            self._note("A dash ({dash}) marks a position with no choice.", dash=NO_CHOICE)
             return Shown(NO_CHOICE, "forced")
         names = [self._short.get(action) or label(action) for action in cell]
         if len(cell) == 1:

@@ -39,6 +39,7 @@ def playing(expression, before=""):
         ("def strategy(x): return 'buy'", "crashes", "takes 1 positional argument"),
         (playing("x.pionts"), "crashes", "has no field 'pionts'"),
         (playing("x >= 3"), "crashes", "read its fields by name"),
+        (playing("input()"), "crashes", "EOFError"),
         (playing("input()"), "crashes", "Nobody answers input()"),
         (playing("strategy(t, x)"), "crashes", "RecursionError"),
         ("raise KeyboardInterrupt", "crashes", "KeyboardInterrupt"),

@@ -11,8 +11,6 @@ from exactdp.render.language import ENGLISH, Language
 from exactdp.support.numbers import Value
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from exactdp.render.canvas import Picture
 
 
@@ -88,9 +86,6 @@ class Pieces(Sequence[Piece]):
         from exactdp.analysis.piecewise.drawing import picture
 
         return picture(self, say)
-
-    def figure(self) -> "Figure":
-        return self.picture().drawn()
 
     def __repr__(self) -> str:
         from exactdp.analysis.piecewise.writing import lines

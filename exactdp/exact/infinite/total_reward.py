@@ -51,14 +51,14 @@ class Ending(Values):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         graph = self.game.graph
-        everything = np.ones(len(graph.target), dtype=bool)
         within = partial(SubMDP, problem.graph, pay=rewards_of(graph), discount=problem.discount)
         if problem.players > 1 and problem.discount == 1:
+            everything = np.ones(len(graph.target), dtype=bool)
             self.totals = ShortestPath(within(everything), solve=partial(solve_game, graph))
             self.is_best = self.totals.is_best
         else:  # Where no reward lies ahead, the value is 0 and every action ties.
             pays = reach.sources(graph, graph.rewards.codes > 0)
-            may_pay = (pays | (reach.routes(graph, everything, pays) != NO_EDGE))[graph.source]
+            may_pay = reach.may_reach(graph, pays)[graph.source]
             self.totals = ShortestPath(within(may_pay))
             self.is_best = self.totals.is_best | ~may_pay
 
@@ -92,7 +92,7 @@ class Endless(Values):
         # Play may get to a loop that gains: by safe edges, or else by any.
         to_gain = reach.routes(graph, safe, self.gaining)
         self.is_infinite = self.gaining | (to_gain != NO_EDGE)
-        self.may_gain = self.gaining | (reach.routes(graph, everything, self.gaining) != NO_EDGE)
+        self.may_gain = reach.may_reach(graph, self.gaining)
 
         finite = safe & ~self.may_gain[graph.source]
         self.totals = ShortestPath(SubMDP(graph, finite, rewards_of(graph)), stops)
