@@ -1,10 +1,18 @@
+import math
 import random
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from exactdp.exact.linear import approximate, refinement
+from exactdp.exact.linear import approximate, float_solvers, refinement
+from exactdp.exact.linear.reconstruction import (
+    GUARD,
+    Binary,
+    ContinuedFraction,
+    add_up,
+    numerators_of,
+)
 from exactdp.exact.linear.refinement import solve_linear
 
 
@@ -67,7 +75,7 @@ def test_zeros_on_the_diagonal(size):
 
 @pytest.mark.usefixtures("no_fractions")
 def test_iteration_and_its_fallback(monkeypatch):
-    monkeypatch.setattr(approximate, "_ITERATE_FROM", 0)
+    monkeypatch.setattr(float_solvers, "_ITERATE_FROM", 0)
     assert_solves(leaky_rows(200, Fraction(19, 20)), [1] + [0] * 199)
     walk = [{j: 2 if j == i else -1 for j in (i - 1, i, i + 1) if 0 <= j < 400} for i in range(400)]
     assert_solves(walk, [1] * 400)
@@ -93,3 +101,68 @@ def test_long_multiplication_in_limbs(bits):
     most = 2**matrix.digit_bits - 1
     for x in [most] * 60, [-most] * 60, [rng.randint(-most, most) for _ in range(60)]:
         assert (matrix.times(np.array(x)) == matrix.times(np.array(x, dtype=object))).all()
+
+
+@pytest.mark.parametrize("zeros", [0, 100])
+def test_a_well_mixed_matrix_is_solved_by_schur_complements(zeros):
+    rows = leaky_rows(600, Fraction(19, 20))
+    rows[1 : zeros + 1] = rows[zeros:0:-1]  # This takes their strong entries off the diagonal.
+    matrix, b = approximate.Matrix(rows).floats(), np.sin(np.arange(600))
+    solve, _sparse_factors = float_solvers.float_solvers(matrix)
+    assert np.abs(matrix @ solve(b) - b).max() < 1e-12
+    assert len(float_solvers._independent_pivots(matrix)) > 100
+
+
+@pytest.mark.parametrize("hub", [False, True])
+def test_a_band_keeps_sparse_factors(hub):
+    rows = [{0: -hub, max(i - 1, 0): -1, min(i + 1, 599): -1, i: 4} for i in range(600)]
+    matrix = approximate.Matrix(rows).floats()
+    assert not float_solvers._is_well_mixed(matrix)
+    assert not float_solvers._is_well_mixed(matrix.T.tocsr())
+
+
+def test_a_narrow_band_that_floats_cannot_solve_needs_no_long_decimals():
+    rows = [
+        {j: a for j, a in [(i - 1, -1), (i, 3), (i + 1, -2)] if 0 <= j < 999} for i in range(999)
+    ]
+    rows[-1][998] = 1
+    assert all(x.bits <= 512 for x in approximate.approximate_solvers(approximate.Matrix(rows)))
+    assert_solves(rows, [3] * 999)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_denominator_is_found_as_soon_as_its_digits_are_in(seed):
+    rng = random.Random(seed)
+    x = Fraction(rng.randint(-(2**900), 2**900), rng.getrandbits(rng.randint(1, 900)) + 1)
+    found, rest, places = ContinuedFraction(), x, 40
+    while True:
+        digits = math.floor(rest * 2**places) + rng.randint(-99, 99)
+        rest -= Fraction(digits, 2**places)
+        denominator = found.add(digits, -places).denominator(places - 8)
+        if places - 8 >= 2 * x.denominator.bit_length() + 34:
+            break
+        assert not denominator
+        places += rng.randint(1, 300)
+    assert denominator == x.denominator
+
+
+@pytest.mark.parametrize(("bits", "count", "size"), [(52, 600, 3), (30, 5, 700), (700, 4, 5)])
+@pytest.mark.parametrize("factor", [1, 2**999 - 1], ids=["one", "long"])
+def test_long_multiplication_by_matrices(bits, count, size, factor):
+    rng, most = random.Random(bits), 2**bits - 1
+    columns = [
+        [most, -most, *(rng.randint(-most, most) for _ in range(size - 2))] for _ in range(count)
+    ]
+    terms = [Binary(np.array(x), 50 - 20 * k) for k, x in enumerate(columns)]
+    sums = [sum(int(x[i]) << e + 20 * count for x, e in terms) * factor for i in range(size)]
+    assert [*add_up(terms, factor, 20 * count)] == sums
+    cut = zip(add_up(terms, factor, 0), sums, strict=True)
+    assert all(abs(a - (b >> 20 * count)) < 2**GUARD for a, b in cut)
+
+
+def test_factors_that_a_denominator_lacks_are_found():
+    x = [Fraction(1, 7), Fraction(-5, 42), Fraction(3, 7 * 1009)]
+    terms = [Binary(np.array([round(a * 2**200) for a in x], dtype=object), -200)]
+    numerators, denominator = numerators_of(7, terms, 200)
+    assert [Fraction(a, denominator) for a in numerators] == x
+    assert numerators_of(7, terms, 40) == ([], 0)

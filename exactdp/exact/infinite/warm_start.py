@@ -10,7 +10,7 @@ from exactdp.exact.infinite.component import (
     Policy,
     leading_to,
 )
-from exactdp.exact.linear.approximate import Floats, PrecisionError, Sparse, float_solvers
+from exactdp.exact.linear.float_solvers import Floats, PrecisionError, Sparse, float_solvers
 from exactdp.model.arrays import Indices
 
 _ROUNDS = 100

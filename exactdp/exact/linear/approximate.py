@@ -13,27 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactdp.exact.linear.elimination import Elimination
+from exactdp.exact.linear.float_solvers import FloatSolver, PrecisionError, Sparse, float_solvers
 from exactdp.exact.linear.limbs import DIGIT_BITS, Limbs
 from exactdp.model.arrays import Objects
 
 Row: TypeAlias = dict[int, int]  # An equation's coefficients, by unknown.
 Integers: TypeAlias = NDArray[Any]  # Machine integers where they fit, or else Python's.
-Floats: TypeAlias = NDArray[np.float64]
-Sparse: TypeAlias = Any  # One of SciPy's sparse arrays. SciPy is slow to import.
 
 WORD_BITS = 61  # The sum of two such numbers fits in an int64.
 _FLOAT_BITS = 52
 _FEWEST_BITS = 30
 _FIRST_DECIMAL_BITS = 512
-# The factors of a large, well-mixed matrix are dense, and that is just where iteration is quick.
-_ITERATE_FROM = 2_500
-_MOST_ITERATIONS = 70
-# Up to this size, factors are the better way as soon as iteration is at all slow.
-_FACTOR_UP_TO, _FEW_ITERATIONS = 5_000, 25
-
-
-class PrecisionError(ArithmeticError):
-    """This solver's precision is too low for the matrix."""
+_NARROW_BAND = 6  # Columns on either side of the diagonal.
 
 
 class Matrix:
@@ -51,6 +42,10 @@ class Matrix:
         is_narrow = self.bits + _FEWEST_BITS <= WORD_BITS
         self._words = self._sparse(self.entries.astype(np.int64)) if is_narrow else None
         self.digit_bits = min(_FLOAT_BITS, WORD_BITS - self.bits) if is_narrow else DIGIT_BITS
+
+    def scaled(self, rhs: list[int]) -> Integers:
+        """The right side, times the same powers of two."""
+        return np.asarray(np.array(rhs, dtype=object) << self.shifts)
 
     def times(self, x: Integers) -> Integers:
         """The exact product. Machine integers must have at most `digit_bits` bits."""
@@ -91,46 +86,25 @@ class ApproximateSolver:
 
 
 def approximate_solvers(matrix: Matrix) -> Iterator[ApproximateSolver]:
-    """Yield ever slower and more precise solvers, up to the digits of exact elimination."""
-    for solve in float_solvers(matrix.floats()):
-        yield ApproximateSolver(matrix.digit_bits, partial(_float_digits, matrix, solve))
-    bits = _FIRST_DECIMAL_BITS
-    while bits < matrix.bits * len(matrix.shifts):
+    """Yield ever slower and more precise solvers, until exact elimination would be quicker."""
+    yield from solvers_in_floats(matrix)
+    size, bits = len(matrix.shifts), _FIRST_DECIMAL_BITS
+    bandwidth = np.abs(matrix.columns - np.arange(size).repeat(np.diff(matrix.first))).max()
+    while bits < matrix.bits * size:  # The most that an exact answer needs.
         with suppress(ArithmeticError):  # Singular at this precision.
             yield _decimal_solver(matrix, bits)
         bits *= 2
+        # In a narrow band, such as a walk against its drift, exact elimination is cheap.
+        if bandwidth <= _NARROW_BAND and bits > matrix.bits * (8 + size // 64):
+            return
 
 
-def float_solvers(matrix: Sparse) -> Iterator[Callable[[Floats], Floats]]:
-    """Iteration for a large matrix, then its LU factors unless floats find it singular."""
-    from scipy.sparse.linalg import splu
-
-    if matrix.shape[0] >= _ITERATE_FROM:
-        yield partial(_iterate, matrix)
-    try:
-        # The diagonals of our matrices are strong. Pivoting on them keeps the factors sparse.
-        factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0.01, options={"SymmetricMode": True})
-    except RuntimeError:
-        return
-    yield factors.solve
+def solvers_in_floats(matrix: Matrix) -> Iterator[ApproximateSolver]:
+    for solve in float_solvers(matrix.floats()):
+        yield ApproximateSolver(matrix.digit_bits, partial(_float_digits, matrix, solve))
 
 
-def _iterate(matrix: Sparse, b: Floats) -> Floats:
-    from scipy.sparse.linalg import bicgstab
-
-    # A start that is in no way special avoids the method's breakdowns on sparse right sides.
-    start = np.sin(np.arange(len(b))) * np.abs(b).max()
-    most = _FEW_ITERATIONS if len(b) <= _FACTOR_UP_TO else _MOST_ITERATIONS
-    with np.errstate(all="ignore"):
-        x, failed = bicgstab(matrix, b, start, rtol=1e-13, maxiter=most)
-    if failed and not np.abs(matrix @ x - b).max() <= 1e-9 * np.abs(b).max():
-        raise PrecisionError
-    return np.asarray(x)
-
-
-def _float_digits(
-    matrix: Matrix, solve: Callable[[Floats], Floats], b: Integers
-) -> tuple[Integers, int]:
+def _float_digits(matrix: Matrix, solve: FloatSolver, b: Integers) -> tuple[Integers, int]:
     x = solve(b.astype(float))
     largest = np.abs(x).max()
     if not math.isfinite(largest):

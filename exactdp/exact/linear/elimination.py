@@ -10,6 +10,7 @@ from exactdp.support.progress import progress
 # A pivot may be this many times smaller than its column's largest entry, if its row is shorter.
 _PIVOT_SLACK = 16
 _QUICK_ROWS = 50  # Up to here, a progress bar would take longer than the work.
+_RIGHT = -1  # The column of the right side.
 
 
 class Elimination:
@@ -23,10 +24,7 @@ class Elimination:
                 self.holders[column].add(i)
         # The column, the pivot's row, the pivot, and the multiple taken from each other row.
         self.steps: list[tuple[int, int, Decimal, dict[int, Decimal]]] = []
-        columns = self._sparsest_columns()
-        if len(rows) > _QUICK_ROWS:
-            columns = progress(columns, "Eliminating", "unknowns", len(rows))
-        for column in columns:
+        for column in _shown(self._sparsest_columns(), len(rows)):
             self._eliminate(column)
 
     def _sparsest_columns(self) -> Iterable[int]:
@@ -70,22 +68,24 @@ class Elimination:
 
 
 def fraction_free(rows: list[dict[int, int]], rhs: list[int]) -> tuple[list[int], int]:
-    """Solve a small system in integers. Returns the numerators and their common denominator."""
-    right = len(rows)  # The column of the right side.
-    rows = [
-        {j: a for j, a in row.items() if a} | {right: b} for row, b in zip(rows, rhs, strict=True)
-    ]
+    """Solve a small or narrow system in integers: the numerators, and their common denominator."""
+    by_last: list[list[dict[int, int]]] = [[] for _ in rows]  # The rows, by their last column.
+    for row, b in zip(rows, rhs, strict=True):
+        row = {j: a for j, a in row.items() if a} | {_RIGHT: b}
+        by_last[max(row)].append(row)
     pivots = []
-    for column in reversed(range(right)):  # From the end of play, where rows are short.
-        pivot, *others = sorted([row for row in rows if column in row], key=len)
-        rows = [row for row in rows if column not in row]
-        rows += [_without(column, row, pivot) for row in others]
+    # From the end of play, where rows are short.
+    for column in _shown(reversed(range(len(rows))), len(rows)):
+        pivot, *others = sorted(by_last.pop(), key=len)
+        for other in others:
+            row = _without(column, other, pivot)
+            by_last[max(row)].append(row)
         pivots.append(pivot)
     numerators: list[int] = []
     denominator = 1
     for column, row in enumerate(reversed(pivots)):
-        known = sum([a * numerators[j] for j, a in row.items() if j < column])
-        top, bottom = row.get(right, 0) * denominator - known, row[column]
+        known = sum([a * numerators[j] for j, a in row.items() if _RIGHT < j < column])
+        top, bottom = row.get(_RIGHT, 0) * denominator - known, row[column]
         shared = math.gcd(top, bottom) if bottom > 0 else -math.gcd(top, bottom)
         if (lacking := bottom // shared) > 1:
             numerators, denominator = [x * lacking for x in numerators], denominator * lacking
@@ -103,3 +103,7 @@ def _without(column: int, row: dict[int, int], pivot: dict[int, int]) -> dict[in
             sums[j] = left
     shared = math.gcd(*sums.values())
     return sums if shared <= 1 else {j: a // shared for j, a in sums.items()}
+
+
+def _shown(columns: Iterable[int], count: int) -> Iterable[int]:
+    return progress(columns, "Eliminating", "unknowns", count) if count > _QUICK_ROWS else columns

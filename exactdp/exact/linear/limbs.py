@@ -3,7 +3,10 @@
 It halves the time of models with long probabilities and long rows, such as Jack's car rental.
 """
 
+from itertools import pairwise
+
 import numpy as np
+from numpy.typing import NDArray
 
 from exactdp.model.arrays import Indices, Objects
 
@@ -43,12 +46,19 @@ class Limbs:
     def times(self, x: Indices) -> Objects:
         low = (self.parts @ (x & 2**_BITS - 1)).reshape(-1, self.size)
         high = (self.parts @ (x >> _BITS)).reshape(-1, self.size)
-        # Two more limbs take the carries. The last keeps its sign, as in two's complement.
-        limbs = np.zeros((len(low) + 3, self.size), dtype="<i8")
+        limbs = np.zeros((len(low) + 3, self.size), np.int64)  # Two more take the carries.
         limbs[:-3] = low
         limbs[1:-2] += high
-        for k in range(len(limbs) - 1):
-            limbs[k + 1] += limbs[k] >> _BITS
-        digits = limbs.T.copy().view(np.uint8).reshape(self.size, -1, 8)[:, :, :_BYTES]
-        rows = digits.reshape(self.size, -1).view(f"V{_BYTES * len(limbs)}").ravel().tolist()
-        return np.array([int.from_bytes(row, "little", signed=True) for row in rows], dtype=object)
+        return np.array(carried(limbs, _BYTES), dtype=object)
+
+
+def carried(limbs: NDArray[np.int64], width: int) -> list[int]:
+    """For each column, the sum of  limbs[k] * 256**(width k).  The limbs are overwritten.
+
+    The last limb must have room for the sign, which it keeps as in two's complement.
+    """
+    for low, high in pairwise(limbs):
+        high += low >> 8 * width
+    digits = np.ascontiguousarray(limbs.T, "<u4").view(np.uint8).reshape(-1, len(limbs), 4)
+    rows = digits[:, :, :width].reshape(len(digits), -1).view(f"V{width * len(limbs)}")
+    return [int.from_bytes(row, "little", signed=True) for row in rows.ravel().tolist()]

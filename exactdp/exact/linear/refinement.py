@@ -11,7 +11,7 @@ last of them to elimination in integers, so every system is solved in the end.
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -20,11 +20,19 @@ from exactdp.exact.linear.approximate import (
     ApproximateSolver,
     Integers,
     Matrix,
-    PrecisionError,
     Row,
     approximate_solvers,
+    solvers_in_floats,
 )
 from exactdp.exact.linear.elimination import fraction_free
+from exactdp.exact.linear.float_solvers import PrecisionError
+from exactdp.exact.linear.reconstruction import (
+    GUARD,
+    Binary,
+    ContinuedFraction,
+    add_up,
+    numerators_of,
+)
 from exactdp.support.progress import progress
 
 # Numerators, their denominator, and how far a numerator may be out.
@@ -33,20 +41,21 @@ Estimate: TypeAlias = tuple[list[int], int, int]
 FEW_UNKNOWNS = 8  # Up to here, arrays cost more than they save.
 _LEAST_PROGRESS = 4  # Bits a step.
 _ESTIMATE_BITS = 300
-_LEHMER_BITS = 512
-_GUARD = 64  # Bits that are not relied on.
-
-
-class Binary(NamedTuple):
-    """The numbers digits * 2**exponent."""
-
-    digits: Integers
-    exponent: int
+_SHORT_PLACES = 4 * GUARD  # Enough to find a denominator of 30 digits. No fewer are tried.
 
 
 def solve_linear(rows: list[Row], rhs: list[int]) -> tuple[list[int], int]:
     """The numerators of x, and their common denominator."""
     return _by_any_solver(rows, rhs, _solve_by_refinement)[:2]
+
+
+def solve_if_short(rows: list[Row], rhs: list[int]) -> tuple[list[int], int]:
+    """`solve_linear`, if floats show x to be short. Otherwise this raises an OverflowError."""
+    matrix = Matrix(rows)
+    for solver in solvers_in_floats(matrix):
+        with suppress(PrecisionError):
+            return _solve_by_refinement(matrix, matrix.scaled(rhs), solver, _SHORT_PLACES)[:2]
+    raise OverflowError
 
 
 def estimate_linear(rows: list[Row], rhs: list[int]) -> Estimate:
@@ -62,10 +71,9 @@ def _by_any_solver(
     # A row of two entries adds nothing to the others' length.
     if len(rows) > 5 * FEW_UNKNOWNS or sum(len(row) > 2 for row in rows) > 1.5 * FEW_UNKNOWNS:
         matrix = Matrix(rows)
-        b = np.array(rhs, dtype=object) << matrix.shifts
         for solver in approximate_solvers(matrix):
             with suppress(PrecisionError):
-                return method(matrix, b, solver)
+                return method(matrix, matrix.scaled(rhs), solver)
     return (*fraction_free(rows, rhs), 0)
 
 
@@ -75,35 +83,31 @@ def _estimate(matrix: Matrix, b: Integers, solver: ApproximateSolver) -> Estimat
         steps.append(step)
         if steps[0].exponent - step.exponent > _ESTIMATE_BITS:
             up, down = max(0, step.exponent), max(0, -step.exponent)
-            return (add_up(steps).digits << up).tolist(), 1 << down, 1 << up + solver.bits
+            return [*add_up(steps, 1, down)], 1 << down, 1 << up + solver.bits
     raise PrecisionError
 
 
-def _solve_by_refinement(matrix: Matrix, b: Integers, solver: ApproximateSolver) -> Estimate:
+def _solve_by_refinement(
+    matrix: Matrix, b: Integers, solver: ApproximateSolver, most_places: float = math.inf
+) -> Estimate:
     # A random sum of the unknowns has nearly all of their common denominator, and is one number.
     weights = np.random.default_rng(0).integers(1, 256, len(b))
     steps: list[Binary] = []
-    total = 0  # That sum, in units of the last step.
-    next_try = 4 * _GUARD
+    total, next_try = ContinuedFraction(), _SHORT_PLACES
     for step in progress(_refine(matrix, b, solver), "Solving equations", "steps"):
-        if steps:
-            total <<= steps[-1].exponent - step.exponent
-        total += _weighted_sum(weights, step.digits)
         steps.append(step)
-        places = -step.exponent - solver.bits - _GUARD  # How many of x's binary places are right.
-        if places < next_try:
-            continue
-        # A try costs places**2, and a step too many the matrix's size. This gap balances the two.
-        gap = math.sqrt(places / (100 * (len(matrix.columns) + 3_000)))
-        next_try = int(places * (1 + min(max(gap, 1 / 16), 1 / 2)))
-        if denominator := denominator_of(total, -step.exponent, places):
+        total.add(_weighted_sum(weights, step.digits), step.exponent)
+        places = -step.exponent - solver.bits - GUARD  # How many of x's binary places are right.
+        if places >= next_try and (denominator := total.denominator(places)):
+            next_try = places * 9 // 8
             # Finding a denominator takes twice its length. Using it takes little more than once.
-            places = places * 17 // 32 + _GUARD
-            needed = sum(s.exponent + solver.bits + _GUARD > -places for s in steps)
-            x = add_up(steps[: needed + 1])
-            numerators, denominator = numerators_of(denominator, x, places)
+            places = places * 17 // 32 + GUARD
+            needed = sum(s.exponent + solver.bits + GUARD > -places for s in steps)
+            numerators, denominator = numerators_of(denominator, steps[: needed + 1], places)
             if numerators and matrix.is_solved_by(numerators, denominator, b):
                 return numerators, denominator, 0
+        if places > most_places:
+            raise OverflowError
     raise PrecisionError
 
 
@@ -132,56 +136,3 @@ def _weighted_sum(weights: Integers, digits: Integers) -> int:
     """Summing in halves keeps int64 from overflowing."""
     high, low = int(weights @ (digits >> 26)), int(weights @ (digits & (1 << 26) - 1))
     return (high << 26) + low
-
-
-def add_up(terms: list[Binary]) -> Binary:
-    """The sum of the terms. By halves, since one by one would take quadratic time."""
-    if len(terms) == 1:
-        return Binary(terms[0].digits.astype(object), terms[0].exponent)
-    high, low = add_up(terms[: len(terms) // 2]), add_up(terms[len(terms) // 2 :])
-    return Binary((high.digits << high.exponent - low.exponent) + low.digits, low.exponent)
-
-
-def denominator_of(digits: int, point: int, places: int) -> int:
-    """Rational reconstruction: the denominator of digits / 2**point, known to `places`, or 0.
-
-    It must be too short to match by chance. In Euclid's algorithm here, a remainder is how far
-    q * digits is from a multiple of 2**point.
-    """
-    before, q_before, remainder, q = 1 << point, 0, digits % (1 << point), 1
-    while q.bit_length() < places // 2 - 16:
-        if remainder >> point - places <= abs(q):
-            return abs(q)
-        a, b, c, d = _euclid_steps(before, remainder)
-        pairs = [(u * before + v * remainder, u * q_before + v * q) for u, v in ((a, b), (c, d))]
-        (remainder, q), (before, q_before) = sorted(max((r, k), (-r, -k)) for r, k in pairs)
-    return 0
-
-
-def _euclid_steps(x: int, y: int) -> tuple[int, int, int, int]:
-    """The matrix of as many steps as the leading bits of x > y settle (Lehmer), or else of one."""
-    cut = max(0, x.bit_length() - _LEHMER_BITS)
-    high, low = x >> cut, y >> cut
-    a, b, c, d = 1, 0, 0, 1
-    while cut and low >> _LEHMER_BITS // 2 + 32:
-        quotient, rest = divmod(high, low)
-        high, low, a, b, c, d = low, rest, c, d, a - quotient * c, b - quotient * d
-    return (a, b, c, d) if b else (0, 1, 1, -(x // y))
-
-
-def numerators_of(denominator: int, x: Binary, places: int) -> tuple[list[int], int]:
-    """`x` as whole numerators, over `denominator` times any factor that it lacks. Or nothing."""
-    point = max(places, -x.exponent)
-    numerators: list[int] = []
-    for digits in progress(x.digits << point + x.exponent, "Finding fractions", "values"):
-        scaled = digits * denominator
-        whole = (scaled >> point - 1) + 1 >> 1
-        if abs(scaled - (whole << point)) >> point - places > denominator:
-            lacking = denominator_of(scaled, point, places - denominator.bit_length())
-            if not lacking:
-                return [], 0
-            numerators = [numerator * lacking for numerator in numerators]
-            denominator *= lacking
-            whole = (scaled * lacking >> point - 1) + 1 >> 1
-        numerators.append(whole)
-    return numerators, denominator
