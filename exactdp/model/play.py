@@ -58,6 +58,10 @@ def play_from(player: Player, roots: Roots) -> Play:
     problem = player.problem
     problem.check_turn_limit()
     if problem.players == 1:
+        graph = problem.graph
+        if problem.turns is None and roots == FROM_START and CHOICE not in graph.kind:
+            nodes, edges = np.arange(len(graph)), np.arange(len(graph.target))
+            return Play(problem.with_graph(graph, {}), nodes, edges, True)  # A chain already.
         played = unfolded(player, roots)
     else:
         seated = Seated(player, first=True, second=is_best_play(problem, player.strategy))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -91,18 +92,24 @@ def in_order(things: Iterable[Hashable]) -> list[Any]:
     place: dict[Any, int] = {}
 
     def rank(thing: Any) -> tuple[Any, ...]:
-        if isinstance(thing, Span):
-            return rank(thing.values[0])
+        if type(thing) is int:  # The usual cases come first, as the tests below are slow.
+            return 0, thing
+        if type(thing) is str:
+            return rank_of_name(thing)
         if isinstance(thing, Enum):
             members = list(type(thing))
             return 1, members.index(thing) if thing in members else len(members)
-        if isinstance(thing, Real | Decimal):
-            return 0, thing
         if isinstance(thing, tuple):
-            return 2, [rank(part) for part in thing]
+            return 2, [*map(rank, thing)]
+        if isinstance(thing, Span):
+            return rank(thing.values[0])
         if isinstance(thing, frozenset):
             return 3, len(thing), sorted(map(rank, thing))
-        stem, *rest = re.split("([0-9]{1,18})", thing) if isinstance(thing, str) else [thing]
+        return (0, thing) if isinstance(thing, Real | Decimal) else rank_of_name(thing)
+
+    @cache
+    def rank_of_name(name: Any) -> tuple[Any, ...]:
+        stem, *rest = re.split("([0-9]{1,18})", name) if isinstance(name, str) else [name]
         if stem == "" and rest[1:] == [""]:
             return 0, int(rest[0])
         return 4, place.setdefault(stem, len(place)), [int(number) for number in rest[::2]]
