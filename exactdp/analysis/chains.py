@@ -239,14 +239,20 @@ class MarkovChain:
             if len(whole.nodes[key]) > 1:
                 raise self._depends_on_t(whole.nodes[key][0], "list of classes")
         component = (whole.graph.component.item(whole.nodes[x._key_][0]) for x in self.states)
+        free, turns = whole.passage(), whole.classes
+        found = {
+            i: (turns[i], i in whole.recurrent, period(free.rows, turns[i]))
+            for i in dict.fromkeys(component)
+        }
+        free.flow.check_classes([*found.values()])
         return tuple(
             CommunicatingClass(
-                self._in_order([keys[node] for node in whole.classes[number]]),
-                number in whole.recurrent,
-                period(whole.passage().rows, whole.classes[number]),
+                self._in_order([keys[node] for node in members]),
+                is_recurrent,
+                its_period,
                 partial(self._stationary_in, number),
             )
-            for number in dict.fromkeys(component)
+            for number, (members, is_recurrent, its_period) in found.items()
         )
 
     @cached_property

@@ -20,7 +20,9 @@ from exactdp.exact.visits import balance
 from exactdp.model import reach
 from exactdp.model.arrays import Coded, Indices, Mask
 from exactdp.model.graph import END, GOAL, NO_EDGE, Graph
+from exactdp.support.errors import ModelError
 
+MAX_LAW_DIGITS = 1_000_000_000  # In all the shares of one recurrent class.
 Rows = dict[int, Form]  # For a node, the law of the turn that follows: its node, END or GOAL.
 
 
@@ -40,7 +42,8 @@ def transitions(graph: Graph, is_goal: Mask) -> Rows:
 
 
 def _reduced(row: Form) -> Form:
-    shared = math.gcd(*row.weights.values())
+    if (shared := math.gcd(*row.weights.values())) == 1:
+        return row
     return Form(row.total // shared, {j: weight // shared for j, weight in row.weights.items()})
 
 
@@ -51,7 +54,16 @@ def stationary_odds(rows: Rows, members: list[int]) -> list[int]:
     """
     first, *others = members
     total, leaving = rows[first]
-    counts, denominator = balance({x: rows[x] for x in others}, [leaving.get(x, 0) for x in others])
+    inner, inflow = {x: rows[x] for x in others}, [leaving.get(x, 0) for x in others]
+    digits = sum(math.log10(rows[x].total) for x in members)  # Bounds those of the denominator.
+    try:
+        counts, denominator = balance(inner, inflow, digits * len(members) > MAX_LAW_DIGITS)
+    except OverflowError:
+        raise ModelError(
+            f"The stationary law is too long to work out: each of {len(members):,} states may "
+            f"need {digits:,.0f} digits, and the limit is {MAX_LAW_DIGITS:,} in all.",
+            "Use fewer states or shorter probabilities, or ask for law_at(t).",
+        ) from None
     return [total * denominator, *counts]
 
 

@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactdp.exact.infinite.component import Form
-from exactdp.exact.linear.refinement import solve_linear
+from exactdp.exact.linear.refinement import solve_if_short, solve_linear
 from exactdp.model.arrays import runs
 from exactdp.model.graph import START
 from exactdp.model.problem import Problem
@@ -64,7 +64,9 @@ def _in_loop(chain: Problem, nodes: list[int], arrivals: list[Fraction]) -> list
     return [fraction(count, denominator * scale) for count in counts]
 
 
-def balance(rows: Mapping[int, Form], inflow: list[int]) -> tuple[list[int], int]:
+def balance(
+    rows: Mapping[int, Form], inflow: list[int], only_if_short: bool = False
+) -> tuple[list[int], int]:
     """Solve  x = inflow + x P  among the nodes that have these rows. Play must leave them.
 
     Returns numerators and their denominator. The unknowns are x over each row's total, which makes
@@ -79,5 +81,5 @@ def balance(rows: Mapping[int, Form], inflow: list[int]) -> tuple[list[int], int
         for target, weight in row.weights.items():
             if (i := place.get(target)) is not None:
                 equations[i][j] = equations[i].get(j, 0) - (weight << shifts[j])
-    shares, denominator = solve_linear(equations, inflow)
+    shares, denominator = (solve_if_short if only_if_short else solve_linear)(equations, inflow)
     return [share * total for share, total in zip(shares, totals, strict=True)], denominator

@@ -25,6 +25,7 @@ from exactdp import (
     phase,
     solve,
     turn,
+    uniform,
 )
 from exactdp.analysis import chains, durations
 from exactdp.exact import chains as equations
@@ -267,9 +268,54 @@ def test_two_players_have_their_own_positions():
         (chains, "visits", lambda chain, _: [F(1)] * len(chain.graph), lambda x: x.visits(1)),
         (durations, "substituted", lambda law, _: law, lambda x: x.law_at(2)),
         (equations, "ZERO", (1, 9), lambda x: x.hitting_time(1).mean),
+        (chains, "period", lambda *_: 2, lambda x: x.classes),
+        (chains._Unfolded, "recurrent", set(), lambda x: x.classes),
     ],
 )
 def test_a_wrong_answer_fails_its_check(module, name, wrong, ask, monkeypatch):
     monkeypatch.setattr(module, name, wrong)
     with pytest.raises(CheckError):
         ask(markov_chain(from_arrays(OZ)))
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        [([1, 2, 3, 4], True, 1)],
+        [([1], False, None), ([2], False, None), ([3, 4], True, 2)],
+        [([1, 2], False, 1), ([3, 4], True, 2)],
+        [([1, 2], True, 2), ([3, 4], True, 2)],
+    ],
+    ids=["merged", "split", "period", "recurrence"],
+)
+def test_wrong_classes_fail_their_check(wrong):
+    @turn
+    def at(node):
+        return chance(uniform({1: [2], 2: [1, 3], 3: [4], 4: [3]}[node]), at)
+
+    flow = markov_chain(explore(at(1)))._own.passage().flow
+    flow.check_classes([([1, 2], False, 2), ([3, 4], True, 2)])
+    with pytest.raises(CheckError):
+        flow.check_classes(wrong)
+
+
+def between_walls(states, up):
+    @turn
+    def at(place):
+        return chance(coin(up), lambda rises: at(min(max(place + 2 * rises - 1, 0), states - 1)))
+
+    return markov_chain(explore(at(0))), at
+
+
+def test_a_long_walk_against_its_drift():
+    chain, at = between_walls(3_000, F(2, 3))
+    assert chain.stationary[at(0)] == F(1, 2**3_000 - 1)
+    assert chain.hitting_time(at(0), at(1)).mean == 3 * (2**2_999 - 1)
+
+
+@pytest.mark.parametrize("up", [F(1, 3), F(2, 3)])
+def test_a_stationary_law_past_the_limit_is_refused_unless_it_is_short(up, monkeypatch):
+    monkeypatch.setattr(equations, "MAX_LAW_DIGITS", 1_000)
+    with pytest.raises(ModelError, match=r"each of 500 states may need 239 digits.* 1,000 in all"):
+        _ = between_walls(500, up)[0].stationary
+    assert set(between_walls(500, HALF)[0].stationary.values()) == {F(1, 500)}
