@@ -8,7 +8,7 @@ from benchmarks.workloads import Action, random_model, sparse_chain
 
 
 def discounted(states: int) -> Fraction:
-    model = random_model(states)
+    model = random_model(states, None)
     policy = [max(actions, key=lambda action: action[0]) for actions in model]
     while True:
         value = _evaluate(policy)
@@ -53,7 +53,7 @@ def hitting(states: int) -> Fraction:
 
 def _identity_less_chain(states: int) -> tuple[fmpz_mat, list[int]]:
     """I - P with each row multiplied by the total of its odds, and those totals."""
-    matrix, rows = fmpz_mat(states, states), sparse_chain(states)
+    matrix, rows = fmpz_mat(states, states), sparse_chain(states, None)
     for state, row in enumerate(rows):
         matrix[state, state] = row.total()
         for successor, weight in row.items():

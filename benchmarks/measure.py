@@ -11,6 +11,8 @@ from importlib import import_module
 from pkgutil import walk_packages
 from typing import Any
 
+from benchmarks.workloads import draw_ahead
+
 # A peer's module has a function for each family, unless one is named here.
 PEERS = {
     "Storm": "storm",
@@ -69,6 +71,7 @@ def main(checkout: str, solver: str, family: str, *words: str) -> None:
     sys.setrecursionlimit(100_000)
     sys.set_int_max_str_digits(0)
     arguments = [int(word) if word.isdigit() else word for word in words]
+    draw_ahead(family, *arguments)
     value = task(solver.removesuffix(WITH_GMPY2), family, *arguments)
     while callable(value):  # Only the last call is timed.
         before = _usage()

@@ -7,7 +7,15 @@ from fractions import Fraction
 from functools import cache
 from itertools import product
 
-from benchmarks.workloads import DEMANDS, EXAMPLES, QUESTION, STOCKS, random_model, sparse_chain
+from benchmarks.workloads import (
+    DEMANDS,
+    EXAMPLES,
+    QUESTION,
+    REACH,
+    STOCKS,
+    random_model,
+    sparse_chain,
+)
 from exactdp import (
     Law,
     Position,
@@ -98,7 +106,7 @@ def discounted(states: int, reach: int | None = None, p: Fraction = Fraction(19,
 
 
 def ring(states: int) -> Problem:
-    return discounted(states, reach=10)
+    return discounted(states, reach=REACH)
 
 
 def average(states: int) -> Problem:
@@ -154,7 +162,16 @@ def sparse(states: int, reach: int | None = None) -> Problem:
 
 
 def banded(states: int) -> Problem:
-    return sparse(states, reach=10)
+    return sparse(states, reach=REACH)
+
+
+def drift(states: int) -> Problem:
+    @turn
+    def step(state: int) -> Step:
+        up, down = step(min(state + 1, states - 1)), step(max(state - 1, 0))
+        return chance(die(3), lambda face: up if face > 1 else down)
+
+    return explore(step(0))
 
 
 def runaway(most: int) -> Problem:

@@ -70,7 +70,7 @@ def discounted(states: int) -> Fraction:
             (reward, {s: Fraction(19 * n, 240) for s, n in law.items()} | {states: Fraction(1, 20)})
             for reward, law in actions
         ]
-        for actions in random_model(states)
+        for actions in random_model(states, None)
     ]
     return _check_explicit([*rows, [(0, {states: 1})]], 'Rmax=? [F "last"]')
 
@@ -78,7 +78,7 @@ def discounted(states: int) -> Fraction:
 def average(states: int) -> Fraction:
     rows: list[Row] = [
         [(reward, {s: Fraction(n, 12) for s, n in law.items()}) for reward, law in actions]
-        for actions in random_model(states)
+        for actions in random_model(states, None)
     ]
     return _check_explicit(rows, "Rmax=? [LRA]")
 
@@ -126,7 +126,9 @@ def _check_explicit(rows: list[Row], question: str) -> Fraction:
 
 
 def _chain(states: int) -> Any:
-    laws = [{s: Fraction(n, row.total()) for s, n in row.items()} for row in sparse_chain(states)]
+    laws = [
+        {s: Fraction(n, row.total()) for s, n in row.items()} for row in sparse_chain(states, None)
+    ]
     return _explicit([[(1, law)] for law in laws], "DTMC")
 
 

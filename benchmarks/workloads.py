@@ -17,6 +17,7 @@ piglet-N      Piglet alone to N points
 chutes        Chutes and Ladders for one player
 sparse-N      a Markov chain: each state leads to the next, round a ring, and to 3 at random
 banded-N      the same, but these 3 lie within 10 states
+drift-N       a walk between two walls, which steps away from state 0 with probability 2/3
 runaway-N     dice trading with no horizon, until it is refused for having over N positions
 law-T         one die a turn over T turns, at discount 9/10
 studies       both built-in reports and all their files
@@ -25,8 +26,10 @@ sheet-T       the dice trading report with T turns, as JSON
 
 import random
 from collections import Counter
+from functools import cache
 from itertools import combinations, pairwise, product
 from pathlib import Path
+from typing import Any
 
 # An action: its reward, and each successor's probability in twelfths.
 Action = tuple[int, dict[int, int]]
@@ -34,10 +37,21 @@ Action = tuple[int, dict[int, int]]
 EXAMPLES = Path(__file__).parents[1] / "examples"
 QUESTION = r'([PR])(?:\{"(\w*)"\})?(min|max)?=\? *\[ *F *"(\w+)" *\]'  # Of a DRN file.
 STOCKS, DEMANDS = 100, 20
+REACH = 10  # Of a move in `ring` and `banded`.
 THREE_DICE = Counter(map(sum, product(range(1, 7), repeat=3)))
 
 
-def random_model(states: int, reach: int | None = None) -> list[list[Action]]:
+def draw_ahead(family: str, *arguments: Any) -> None:
+    """Draw the numbers of a random workload before any clock starts: that is no solver's work."""
+    reach = REACH if family in ("ring", "banded") else None
+    if family in ("discounted", "average", "ring"):
+        random_model(arguments[0], reach)
+    elif family in ("sparse", "banded"):
+        sparse_chain(arguments[0], reach)
+
+
+@cache
+def random_model(states: int, reach: int | None) -> list[list[Action]]:
     rng = random.Random(states)
 
     def action(state: int) -> Action:
@@ -50,7 +64,8 @@ def random_model(states: int, reach: int | None = None) -> list[list[Action]]:
     return [[action(state) for _ in range(4)] for state in range(states)]
 
 
-def sparse_chain(states: int, reach: int | None = None) -> list[Counter[int]]:
+@cache
+def sparse_chain(states: int, reach: int | None) -> list[Counter[int]]:
     """Each state's successors, with their odds."""
     rng, rows = random.Random(states), []
     for state in range(states):

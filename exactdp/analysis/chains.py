@@ -49,6 +49,7 @@ class _Unfolded:
         self.is_stationary, played = played.is_stationary, replied(played)
         self.chain = replace(played.chain, turns=None, discount=Fraction(1), end_values={})
         self.graph = graph = self.chain.graph
+        self.start = graph.keys[START]
         self.is_ending: Mask = graph.is_turn & (player.graph.kind[played.node] == ENDING)
         self.is_cut_off: Mask = graph.is_turn & (graph.degree == 0) & ~self.is_ending
         self.passages: dict[frozenset[int], StoppedChain] = {}
@@ -288,7 +289,7 @@ class MarkovChain:
 
     def _from(self, start: Any) -> tuple[_Unfolded, int]:
         """A play, and its node at which this start is in turn 0."""
-        if start is None or (key := self._key(start)) == self._own.graph.keys[START]:
+        if start is None or (key := self._key(start)) == self._own.start:
             return self._own, START
         if not key[0].is_turn:
             raise InputError(
@@ -313,10 +314,12 @@ class MarkovChain:
         return {*self._own.graph.rules, *self.problem.graph.rules}
 
     def _goals(self, play: _Unfolded, target: Any) -> list[int]:
+        if isinstance(target, Position):
+            return play.nodes.get(self._key(target), [])
         if callable(target):
             keys = [key for key in play.states if _is_target(play, key, target)]
         else:
-            is_one = isinstance(target, Position | str) or not isinstance(target, Iterable)
+            is_one = isinstance(target, str) or not isinstance(target, Iterable)
             keys = [*map(self._key, [target] if is_one or self.problem.lists(target) else target)]
         return [node for key in keys for node in play.nodes.get(key, ())]
 

@@ -146,7 +146,7 @@ class Duration:
             return Fraction(1)
         return printable(self._passage.chances.fraction(self._start))
 
-    @cached_property
+    @property
     def mean(self) -> Value:
         """The expected number of turns."""
         if self._start == GOAL or not self._is_sure:
