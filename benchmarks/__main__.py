@@ -42,6 +42,7 @@ ROWS = [
     *((f"chain-{length}", "exactdp") for length in (100_000, 1_000_000)),
     *((f"ring-{states}", "exactdp") for states in (1_000, 10_000)),
     *((f"banded-{n}", task) for task in ("stationary", "hitting") for n in (1_000, 10_000)),
+    ("sparse-10000", "stationary"),
     *((f"drift-{n}", task) for task in ("stationary", "hitting") for n in (1_000, 10_000)),
 ]
 NAMES = click.Choice(list(dict.fromkeys(row[0] for row in ROWS)))

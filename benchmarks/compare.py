@@ -1,7 +1,6 @@
 """Run solvers side by side, check that they agree, and print a Markdown table."""
 
 import json
-import math
 import os
 import subprocess
 import sys
@@ -77,8 +76,8 @@ def agree(values: Iterable[str]) -> bool:
     """Whether the fractions are equal, and the floats as near as Storm's precision allows."""
     given = [value for value in values if value != "None"]
     exact = {Fraction(value) for value in given if value.lstrip("-").replace("/", "").isdigit()}
-    near = [float(Fraction(value)) for value in given]
-    return len(exact) < 2 and all(math.isclose(x, near[0], rel_tol=2e-6) for x in near)
+    near = [*map(Fraction, given)]  # Some are too large for floats.
+    return len(exact) < 2 and all(abs(x - near[0]) <= abs(x) / 500_000 for x in near)
 
 
 def compare(rows: Iterable[Row], limit: int, repeat: int, against: str | None) -> None:

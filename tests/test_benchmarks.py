@@ -49,6 +49,7 @@ def test_the_float_solvers_solve_the_same_model():
 def test_a_run_reports_its_value_and_a_difference_is_noticed():
     assert measure("Fraction", ["cards", "1"], limit=60).value == "1/2"
     assert agree(["1/2", "2/4", "0.5000001", "None"])
+    assert agree([str(10**400)] * 2)
     assert not agree(["1/2", "0.5001"])
     assert not agree(["1/2", f"{10**20 + 1}/{2 * 10**20}"])
 
