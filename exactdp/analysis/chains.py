@@ -314,7 +314,7 @@ class MarkovChain:
         return {*self._own.graph.rules, *self.problem.graph.rules}
 
     def _goals(self, play: _Unfolded, target: Any) -> list[int]:
-        if isinstance(target, Position):
+        if isinstance(target, Position):  # Kept quick, as one target is asked from every start.
             return play.nodes.get(self._key(target), [])
         if callable(target):
             keys = [key for key in play.states if _is_target(play, key, target)]

@@ -101,9 +101,9 @@ def _solve_by_refinement(
         if places >= next_try and (denominator := total.denominator(places)):
             next_try = places * 9 // 8
             # Finding a denominator takes twice its length. Using it takes little more than once.
-            places = places * 17 // 32 + GUARD
-            needed = sum(s.exponent + solver.bits + GUARD > -places for s in steps)
-            numerators, denominator = numerators_of(denominator, steps[: needed + 1], places)
+            used = places * 17 // 32 + GUARD
+            needed = sum(s.exponent + solver.bits + GUARD > -used for s in steps)
+            numerators, denominator = numerators_of(denominator, steps[: needed + 1], used)
             if numerators and matrix.is_solved_by(numerators, denominator, b):
                 return numerators, denominator, 0
         if places > most_places:
